@@ -1,3 +1,21 @@
+//! Runs agent hooks that nobody has to trust.
+
+#![warn(missing_docs)]
+
+mod agent;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod engine;
+mod model;
+#[cfg(feature = "cli")]
+mod trust;
+
+pub use agent::{Agent, Reply};
+pub use async_trait::async_trait;
+pub use engine::*;
+pub use model::*;
+
 pub mod command;
 #[allow(dead_code, unused_imports)] // Until command handlers use it.
 pub mod sandbox;

@@ -1,1 +1,5 @@
-fn main(){}
+//! The `hookbox` binary.
+
+fn main() -> std::process::ExitCode {
+    hookbox::cli::main()
+}

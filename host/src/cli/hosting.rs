@@ -1,0 +1,31 @@
+//! The approved hooks as a host, for the commands that answer events.
+
+use std::env;
+use std::path::{self, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::advice;
+use crate::engine::{Host, HostBuilder};
+use crate::model::{Event, Workspace};
+use crate::trust::Places;
+
+/// A host with the hooks that are approved here. Given an event, it has only those that may match it.
+pub(super) fn approved(places: &Places, _event: Option<&Event>) -> Result<HostBuilder> {
+    // TODO(trust): open the plan at `start_dir()`; pass on its project, hooks, notices and stop cap.
+    let workspace = Workspace {
+        project: Some(start_dir()?),
+        home: Some(places.home.clone()),
+    };
+    Ok(Host::builder()
+        .workspace(workspace)
+        .advice(advice::way_out, advice::remedy))
+}
+
+/// Where the search for the project starts. It is never the event's `cwd`, which follows the model's `cd`.
+pub(super) fn start_dir() -> Result<PathBuf> {
+    let from_agent = env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty());
+    from_agent
+        .map_or_else(env::current_dir, path::absolute)
+        .context("the working directory cannot be read")
+}

@@ -1,0 +1,119 @@
+//! The `hookbox` command: one file per subcommand, and no policy.
+
+mod advice;
+mod background;
+mod completions;
+mod hosting;
+mod run;
+mod terminal;
+
+use std::env;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::model::text;
+use crate::trust::Places;
+
+/// Runs agent hooks that you do not have to trust.
+#[derive(Parser)]
+#[command(name = "hookbox", version, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    places: PlaceArgs,
+}
+
+// Each subcommand's help is the doc comment of its `Args`.
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+
+    Completions(completions::Args),
+    #[command(hide = true)]
+    Background(background::Args),
+}
+
+impl Command {
+    fn execute(self, places: PlaceArgs) -> Result<ExitCode> {
+        match self {
+            Self::Run(args) => Ok(args.execute(places)),
+
+            Self::Completions(args) => args.execute(),
+            Self::Background(args) => args.execute(&places.resolve()?),
+        }
+    }
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Places")]
+struct PlaceArgs {
+    /// The home folder, and the base of the next two [default: $HOME]
+    #[arg(long, global = true, value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// The folder of your hookbox.toml [default: ~/.config/hookbox]
+    #[arg(long, global = true, value_name = "DIR")]
+    config_dir: Option<PathBuf>,
+    /// The private store [default: ~/.local/share/hookbox]
+    #[arg(long, global = true, value_name = "DIR")]
+    store: Option<PathBuf>,
+    /// The folder of the managed hookbox.toml [default: /etc/hookbox]
+    #[arg(long, global = true, value_name = "DIR", hide = true)]
+    managed_dir: Option<PathBuf>,
+}
+
+impl PlaceArgs {
+    fn resolve(self) -> Result<Places> {
+        Ok(Places::resolve(
+            self.home,
+            self.config_dir,
+            self.store,
+            self.managed_dir,
+        )?)
+    }
+}
+
+/// The binary's entry point.
+pub fn main() -> ExitCode {
+    let arguments: Vec<_> = env::args_os().collect();
+    if let Some((args, places)) = run::Args::recognise(&arguments) {
+        return args.execute(places);
+    }
+    match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli
+            .command
+            .execute(cli.places)
+            .unwrap_or_else(|error| report(&error)),
+        Err(error) => {
+            let _ = error.print();
+            // Agents read 2 as a block, which is right only for a `run` that was registered wrongly.
+            ExitCode::from(if error.use_stderr() {
+                run::misuse_exit_code(&arguments)
+            } else {
+                0
+            })
+        }
+    }
+}
+
+fn report(error: &anyhow::Error) -> ExitCode {
+    let style = terminal::BAD;
+    anstream::eprintln!(
+        "{style}error{style:#}: {}",
+        text::printable_lines(&format!("{error:#}"))
+    );
+    ExitCode::FAILURE
+}
+
+/// Runs `future` on this thread. What it leaves running is not waited for.
+fn block_on<T>(future: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let output = runtime.block_on(future);
+    runtime.shutdown_background();
+    Ok(output)
+}

@@ -1,0 +1,57 @@
+//! Talking to a person. Print through `anstream`, which keeps colour for terminals.
+
+use std::io::{self, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const GOOD: Style = AnsiColor::Green.on_default();
+pub(super) const WARN: Style = AnsiColor::Yellow.on_default();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// The flag of every command that approves something.
+#[derive(clap::Args, Clone, Copy)]
+pub(super) struct Consent {
+    /// Approve without asking
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+impl Consent {
+    /// Asks `question`, and fails unless the answer is yes.
+    pub fn require(self, question: &str) -> Result<()> {
+        if !self.ask(question)? {
+            bail!("not approved; nothing was changed");
+        }
+        Ok(())
+    }
+
+    /// Asks `question`. With neither a terminal nor `--yes`, it fails.
+    pub fn ask(self, question: &str) -> Result<bool> {
+        if self.yes {
+            return Ok(true);
+        }
+        if !io::stdin().is_terminal() {
+            bail!("this needs your approval: run it on a terminal, or pass --yes");
+        }
+        anstream::eprint!("{BOLD}{question}{BOLD:#} [y/N] ");
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        Ok(matches!(
+            answer.trim().to_ascii_lowercase().as_str(),
+            "y" | "yes"
+        ))
+    }
+}
+
+/// Prints the `--json` form of a command's output.
+pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value)?;
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

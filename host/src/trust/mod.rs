@@ -1,0 +1,5 @@
+//! Configuration, approval, the sealed plan and the private store.
+
+mod places;
+
+pub(crate) use places::Places;
