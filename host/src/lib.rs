@@ -10,11 +10,13 @@ mod engine;
 mod model;
 #[cfg(feature = "cli")]
 mod trust;
+mod wasm;
 
 pub use agent::{Agent, Reply};
 pub use async_trait::async_trait;
 pub use engine::*;
 pub use model::*;
+pub use wasm::*;
 
 pub mod command;
 #[allow(dead_code, unused_imports)] // Until command handlers use it.
