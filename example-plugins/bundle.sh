@@ -19,7 +19,8 @@ fi
 names=("$@")
 if ((${#names[@]} == 0)); then
     for manifest in example-plugins/*/Cargo.toml; do
-        names+=("$(basename "$(dirname "$manifest")")")
+        folder=$(dirname "$manifest")
+        [[ ! -e $folder/plugin.toml ]] || names+=("$(basename "$folder")")
     done
 fi
 
