@@ -1,5 +1,12 @@
 //! `hooks.json` handlers as hooks.
 
+mod condition;
+mod file;
+mod pin;
 mod spec;
+mod syntax;
 
+pub use condition::{Condition, InvalidCondition};
+pub use file::{FileError, Finding, Format, HandlerEntry, HooksFile, Position};
+pub use pin::{Gap, LaunchProblem, Pin, PinError, PinnedFile};
 pub use spec::{Action, HandlerSpec, OnFailure, Site};
