@@ -32,18 +32,33 @@ impl World {
     pub fn bare() -> Self {
         let world = Self::new();
         let off = |name| format!("[[plugin]]\nsource = \"builtin:{name}\"\nenabled = false\n");
-        world.write(world.user_config(), off("shell-guard") + &off("secret-guard"));
+        world.write(
+            world.user_config(),
+            off("shell-guard") + &off("secret-guard"),
+        );
         world.hookbox(&["trust", "--yes"]).succeeded();
         world
     }
 
     /// A world in which hookbox has never run.
     pub fn new() -> Self {
-        let root = tempfile::Builder::new().prefix("hookbox-test-").tempdir().unwrap();
+        let root = tempfile::Builder::new()
+            .prefix("hookbox-test-")
+            .tempdir()
+            .unwrap();
         let base = root.path().canonicalize().unwrap();
-        let (home, project, managed) = (base.join("home"), base.join("home/project"), base.join("managed"));
+        let (home, project, managed) = (
+            base.join("home"),
+            base.join("home/project"),
+            base.join("managed"),
+        );
         fs::create_dir_all(&project).unwrap();
-        Self { root, home, project, managed }
+        Self {
+            root,
+            home,
+            project,
+            managed,
+        }
     }
 
     pub fn user_config(&self) -> PathBuf {
@@ -68,8 +83,15 @@ impl World {
     /// The binary, in the project, with nothing of this machine's environment but `PATH`.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(HOOKBOX);
-        command.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
-        command.args(args.first()).arg("--managed-dir").arg(&self.managed).args(args.iter().skip(1));
+        command
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        command
+            .args(args.first())
+            .arg("--managed-dir")
+            .arg(&self.managed)
+            .args(args.iter().skip(1));
         command.current_dir(&self.project);
         command
     }
@@ -79,19 +101,28 @@ impl World {
     }
 
     pub fn run(&self, agent: &str, event: &Value) -> Output {
-        feed(&mut self.command(&["run", "--agent", agent]), event.to_string().as_bytes())
+        feed(
+            &mut self.command(&["run", "--agent", agent]),
+            event.to_string().as_bytes(),
+        )
     }
 
     /// An event of session `s1` in the project, with `fields` added or replaced.
     pub fn event(&self, name: &str, fields: Value) -> Value {
         let mut event = json!({"session_id": "s1", "cwd": self.project, "hook_event_name": name});
-        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        event
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         event
     }
 
     /// A `PreToolUse` event for a shell command, which is data and never runs.
     pub fn shell(&self, command: &str) -> Value {
-        self.event("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+        self.event(
+            "PreToolUse",
+            json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+        )
     }
 
     /// A recorded event, such as `claude/Stop.json`, moved into this world.
@@ -103,7 +134,12 @@ impl World {
 
 /// Runs `command` to its end with `input` on stdin.
 pub fn feed(command: &mut Command, input: &[u8]) -> Output {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         // The command need not read all of it.
@@ -134,7 +170,10 @@ impl Output {
     /// Asserts exit code 1, with `cause` on stderr.
     #[track_caller]
     pub fn failed_with(self, cause: &str) -> Self {
-        assert!(self.code == Some(1) && self.stderr.contains(cause), "expected {cause:?} in {self:#?}");
+        assert!(
+            self.code == Some(1) && self.stderr.contains(cause),
+            "expected {cause:?} in {self:#?}"
+        );
         self
     }
 
@@ -149,19 +188,28 @@ impl Output {
 
     /// A text field of `hookSpecificOutput`; empty if there is none.
     pub fn specific(&self, key: &str) -> String {
-        self.json()["hookSpecificOutput"][key].as_str().unwrap_or_default().into()
+        self.json()["hookSpecificOutput"][key]
+            .as_str()
+            .unwrap_or_default()
+            .into()
     }
 
     /// The message for the user; empty if there is none.
     pub fn notice(&self) -> String {
-        self.json()["systemMessage"].as_str().unwrap_or_default().into()
+        self.json()["systemMessage"]
+            .as_str()
+            .unwrap_or_default()
+            .into()
     }
 
     /// Asserts that a tool call was denied, for a reason that contains `cause`.
     #[track_caller]
     pub fn denied(self, cause: &str) -> Self {
         assert_eq!(self.specific("permissionDecision"), "deny", "{self:#?}");
-        assert!(self.specific("permissionDecisionReason").contains(cause), "expected {cause:?} in {self:#?}");
+        assert!(
+            self.specific("permissionDecisionReason").contains(cause),
+            "expected {cause:?} in {self:#?}"
+        );
         self.succeeded()
     }
 
@@ -170,8 +218,16 @@ impl Output {
     pub fn undecided(self) -> Self {
         let reply = self.json();
         let specific = &reply["hookSpecificOutput"];
-        let decisions = [&reply["decision"], &reply["continue"], &specific["permissionDecision"], &specific["decision"]];
-        assert!(decisions.iter().all(|decision| decision.is_null()), "{self:#?}");
+        let decisions = [
+            &reply["decision"],
+            &reply["continue"],
+            &specific["permissionDecision"],
+            &specific["decision"],
+        ];
+        assert!(
+            decisions.iter().all(|decision| decision.is_null()),
+            "{self:#?}"
+        );
         self.succeeded()
     }
 }

@@ -1,0 +1,12 @@
+//! The Wasm host, against real components.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod authority;
+mod budgets;
+mod contract;
+mod guests;
+mod refusals;
+mod snapshots;
+mod tenants;
