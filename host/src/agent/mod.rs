@@ -11,7 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Session;
-use crate::model::catalog::{self, EventKind};
+use crate::model::catalog;
 use crate::model::{Event, EventError, Json, Notice, Outcome, Seam, Verdict, text};
 use draft::Draft;
 use transcript::Transcript;
@@ -80,22 +80,31 @@ impl Agent {
     /// The reply when no hook could be asked about the event called `name`: a
     /// gate stays closed, a turn is never continued, and anything else goes on
     /// with a warning. An event that has no name might be a gate.
-    pub fn failure(self, name: Option<&str>, event: Option<&Event>, cause: &str) -> Reply {
-        let Some(name) = name else {
-            return Reply::exit_2(format!("hookbox: {}", text::printable_lines(cause)));
+    pub fn failure(
+        self,
+        name: Option<&str>,
+        event: Option<&Event>,
+        cause: &str,
+    ) -> (Reply, Outcome) {
+        let mut outcome = Outcome {
+            verdict: Verdict::Block(cause.into()),
+            ..Outcome::default()
         };
-        let kind: &EventKind = catalog::find(name).unwrap_or(&catalog::UNKNOWN);
-        let mut outcome = Outcome::default();
-        if kind.seam.is_gate() {
-            outcome.verdict = Verdict::Block(cause.into());
-        } else {
+        let Some(name) = name else {
+            return (
+                Reply::exit_2(format!("hookbox: {}", text::printable_lines(cause))),
+                outcome,
+            );
+        };
+        let kind = catalog::find(name).unwrap_or(&catalog::UNKNOWN);
+        if !kind.seam.is_gate() {
+            outcome.verdict = Verdict::Allow;
             outcome.notices.push(Notice::new(cause));
-        }
-        if kind.seam == Seam::ToolResult && event.is_none() {
+        } else if kind.seam == Seam::ToolResult && event.is_none() {
             // A result of unknown shape cannot be replaced, so the turn has to end.
             outcome.verdict = Verdict::Tripwire(cause.into());
         }
-        self.reply(Draft::new(name, kind, event, &outcome))
+        (self.reply(Draft::new(name, kind, event, &outcome)), outcome)
     }
 
     pub(crate) fn with_transcript(session: &Session, event: &Event) -> Session {

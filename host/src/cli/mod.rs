@@ -5,7 +5,9 @@ mod background;
 mod completions;
 mod hosting;
 mod run;
+mod serve;
 mod terminal;
+mod try_event;
 
 use std::env;
 use std::path::PathBuf;
@@ -31,6 +33,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Try(try_event::Args),
+    Serve(serve::Args),
 
     Completions(completions::Args),
     #[command(hide = true)]
@@ -41,6 +45,8 @@ impl Command {
     fn execute(self, places: PlaceArgs) -> Result<ExitCode> {
         match self {
             Self::Run(args) => Ok(args.execute(places)),
+            Self::Try(args) => args.execute(&places.resolve()?),
+            Self::Serve(args) => args.execute(&places.resolve()?),
 
             Self::Completions(args) => args.execute(),
             Self::Background(args) => args.execute(&places.resolve()?),

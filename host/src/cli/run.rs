@@ -75,10 +75,8 @@ impl Args {
             event: None,
         };
         let answered = panic::catch_unwind(AssertUnwindSafe(|| self.answer(places, &mut progress)));
-        let fail = |cause: String| {
-            self.agent
-                .failure(progress.name.as_deref(), progress.event.as_ref(), &cause)
-        };
+        let (name, event) = (progress.name.as_deref(), progress.event.as_ref());
+        let fail = |cause: String| self.agent.failure(name, event, &cause).0;
         let reply = match answered {
             Ok(Ok(reply)) => reply,
             Ok(Err(error)) => fail(format!("{error:#}")),
@@ -100,10 +98,7 @@ impl Args {
 
     fn answer(&self, places: PlaceArgs, progress: &mut Progress) -> Result<Reply> {
         let mut bytes = Vec::with_capacity(8 << 10);
-        let read = io::stdin()
-            .lock()
-            .take(MAX_EVENT_BYTES as u64 + 1)
-            .read_to_end(&mut bytes);
+        let read = read_event(io::stdin().lock(), &mut bytes);
         if progress.name.is_none() {
             progress.name = agent::recover_event_name(&bytes);
         }
@@ -125,6 +120,11 @@ impl Args {
         std::mem::forget(session);
         Ok(reply)
     }
+}
+
+/// Reads an event, or enough of it to tell that it is too large.
+pub(super) fn read_event(input: impl Read, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    input.take(MAX_EVENT_BYTES as u64 + 1).read_to_end(bytes)
 }
 
 /// The exit code for a command line that cannot be parsed.

@@ -66,14 +66,15 @@ impl Event {
         bytes: impl Into<Vec<u8>>,
         name: Option<&str>,
     ) -> Result<Self, EventError> {
-        let mut bytes = bytes.into();
+        let bytes = bytes.into();
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(EventError::TooLarge);
         }
-        if bytes.starts_with("\u{feff}".as_bytes()) {
-            bytes.drain(..3);
-        }
-        Self::from_json(agent, Json::parse(text::decode(bytes))?, name)
+        Self::from_json(
+            agent,
+            Json::parse(text::without_bom(text::decode(bytes)))?,
+            name,
+        )
     }
 
     /// Like [`Self::parse`], for JSON that was already read.

@@ -9,6 +9,14 @@ pub(crate) fn decode(bytes: Vec<u8>) -> String {
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
 }
 
+/// `text` without the byte-order mark that some editors put first.
+pub(crate) fn without_bom(mut text: String) -> String {
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    text
+}
+
 /// `text` on one line, with all that a terminal would act on shown as an escape.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     escape(text, is_active)

@@ -1,0 +1,57 @@
+//! `hookbox serve`: the library over JSON-RPC 2.0, one message a line.
+
+mod methods;
+mod rpc;
+mod runs;
+mod transport;
+
+use std::io;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::hosting;
+use crate::trust::Places;
+use methods::Server;
+
+/// Answer JSON-RPC 2.0 requests on stdin, one message a line
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Send no `record` notifications; each outcome still has its records
+    #[arg(long)]
+    no_records: bool,
+}
+
+impl Args {
+    pub fn execute(self, places: &Places) -> Result<ExitCode> {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .build()?;
+        let (outbox, writer) = transport::start_writer();
+        let mut host = hosting::approved(places, None)?.sessions_folder(places.sessions());
+        if !self.no_records {
+            let outbox = outbox.clone();
+            host = host.on_record(move |record| outbox.notify(rpc::notification("record", record)));
+        }
+        let host = host.build();
+        let server = Arc::new(Server::new(host.clone(), places.clone()));
+
+        let window = transport::Window::default();
+        let read = transport::read_lines(io::stdin().lock(), |line| {
+            let room = window.reserve(runtime.handle(), line.as_ref().map_or(0, Vec::len));
+            let (server, outbox) = (server.clone(), outbox.clone());
+            runtime.spawn(async move { outbox.respond(rpc::answer(&server, line).await, room) });
+        });
+        runtime.block_on(async {
+            window.emptied().await;
+            host.flush().await;
+        });
+        writer
+            .finish(&outbox)
+            .context("stdout could not be written")?;
+        runtime.shutdown_background();
+        read.context("stdin could not be read")?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

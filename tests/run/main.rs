@@ -1,0 +1,9 @@
+//! `run`, `try` and `serve`, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod defaults;
+mod serve;
+mod sessions;
