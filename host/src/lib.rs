@@ -19,5 +19,4 @@ pub use model::*;
 pub use wasm::*;
 
 pub mod command;
-#[allow(dead_code, unused_imports)] // Until command handlers use it.
 pub mod sandbox;

@@ -76,8 +76,18 @@ impl<'a> Fence<'a> {
 
     /// What `write=PATH` opens. A path that is missing is created.
     pub(crate) fn write(&self, path: &Path) -> Result<Opening, SandboxError> {
+        let extension = path.extension().unwrap_or_default();
+        self.open_to_write(path, FILE_EXTENSIONS.iter().any(|it| extension == *it))
+    }
+
+    /// Like [`Self::write`], for a path that is known to be meant as a file.
+    pub(crate) fn write_file(&self, path: &Path) -> Result<Opening, SandboxError> {
+        self.open_to_write(path, true)
+    }
+
+    fn open_to_write(&self, path: &Path, is_file: bool) -> Result<Opening, SandboxError> {
         let (root, closed) = self.unwritable(path)?;
-        create(&root).map_err(|source| SandboxError::Path {
+        create(&root, is_file).map_err(|source| SandboxError::Path {
             path: path.into(),
             source,
         })?;
@@ -120,16 +130,16 @@ impl<'a> Fence<'a> {
     }
 
     /// Whether `folder` belongs to no one program: it is home, or holds home, keys or the store.
-    pub(super) fn is_shared(&self, folder: &Path) -> bool {
+    pub(crate) fn is_shared(&self, folder: &Path) -> bool {
         let mut personal = self.hidden.iter().chain(&self.secrets);
         folder.components().count() <= 2 || personal.any(|path| is_within(path, folder))
     }
 
-    pub(super) fn project(&self) -> &Path {
+    pub(crate) fn project(&self) -> &Path {
         &self.project
     }
 
-    pub(super) fn home(&self) -> Option<&Path> {
+    pub(crate) fn home(&self) -> Option<&Path> {
         self.home.as_deref()
     }
 
@@ -178,13 +188,12 @@ fn carve<'p>(root: &Path, closed: impl Iterator<Item = &'p PathBuf>) -> Vec<Path
     near.collect::<Closed>().carve(root)
 }
 
-fn create(path: &Path) -> io::Result<()> {
+fn create(path: &Path, is_file: bool) -> io::Result<()> {
     if path.exists() {
         return Ok(());
     }
-    let extension = path.extension().unwrap_or_default();
     match path.parent() {
-        Some(parent) if FILE_EXTENSIONS.iter().any(|known| extension == *known) => {
+        Some(parent) if is_file => {
             fs::create_dir_all(parent)?;
             File::options().append(true).create(true).open(path)?;
             Ok(())

@@ -24,6 +24,7 @@ cfg_select! {
     }
 }
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -83,7 +84,7 @@ pub(crate) struct Launch<'a> {
     /// Its arguments, beginning with its name.
     pub argv: &'a [OsString],
     /// Its whole environment.
-    pub env: &'a [(OsString, OsString)],
+    pub env: &'a BTreeMap<OsString, OsString>,
     pub cwd: &'a Path,
     /// Its standard input, output and error.
     pub stdio: &'a [OwnedFd; 3],

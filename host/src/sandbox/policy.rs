@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::fence::Opening;
+use super::fence::{Opening, is_within};
 
 /// A way of using a file, or all that is beneath a folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,9 +67,15 @@ impl Policy {
         self.permits(path, &[Access::Write])
     }
 
+    /// Whether anything at or beneath `folder` may be changed.
+    pub(crate) fn writes_within(&self, folder: &Path) -> bool {
+        let inside = |rule: &Rule| rule.access == Access::Write && is_within(&rule.path, folder);
+        self.can_write(folder) || self.rules.iter().any(inside)
+    }
+
     fn permits(&self, path: &Path, any_of: &[Access]) -> bool {
         let mut rules = self.rules.iter();
-        rules.any(|rule| any_of.contains(&rule.access) && path.starts_with(&rule.path))
+        rules.any(|rule| any_of.contains(&rule.access) && is_within(path, &rule.path))
     }
 
     /// Adds rules for paths that are free of links.

@@ -27,7 +27,7 @@ pub(super) fn spawn(
         Command::new(launch.program)
             .args(launch.argv.iter().skip(1))
             .env_clear()
-            .envs(launch.env.iter().cloned())
+            .envs(launch.env)
             .current_dir(launch.cwd)
             .stdin(stdin.try_clone()?)
             .stdout(stdout.try_clone()?)
