@@ -2,8 +2,10 @@
 
 mod advice;
 mod background;
+mod build;
 mod completions;
 mod hosting;
+mod new;
 mod run;
 mod serve;
 mod terminal;
@@ -36,6 +38,9 @@ enum Command {
     Try(try_event::Args),
     Serve(serve::Args),
 
+    New(new::Args),
+    Build(build::Args),
+
     Completions(completions::Args),
     #[command(hide = true)]
     Background(background::Args),
@@ -47,6 +52,9 @@ impl Command {
             Self::Run(args) => Ok(args.execute(places)),
             Self::Try(args) => args.execute(&places.resolve()?),
             Self::Serve(args) => args.execute(&places.resolve()?),
+
+            Self::New(args) => args.execute(),
+            Self::Build(args) => args.execute(),
 
             Self::Completions(args) => args.execute(),
             Self::Background(args) => args.execute(&places.resolve()?),

@@ -19,7 +19,7 @@ pub(super) use self::exports::hookbox::plugin::{
 pub(super) use self::hookbox::plugin as imports;
 
 /// The version of the WIT package.
-pub(super) const VERSION: &str = "0.1.0";
+pub(crate) const VERSION: &str = "0.1.0";
 pub(super) const PACKAGE: &str = "hookbox:plugin/";
 pub(super) const HISTORY: &str = "hookbox:plugin/history";
 pub(super) const LIFECYCLE: &str = "hookbox:plugin/lifecycle";

@@ -28,6 +28,8 @@ mod wasi;
 pub(crate) use artifact::Artifact;
 #[cfg(feature = "cli")]
 pub(crate) use artifact::StoredArtifact;
+#[cfg(feature = "cli")]
+pub(crate) use contract::VERSION as WIT_VERSION;
 pub use error::PluginError;
 pub use inspect::{Inspection, inspect};
 pub use limits::{Limits, MAX_PLUGIN_BYTES};

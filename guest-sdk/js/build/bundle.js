@@ -1,0 +1,139 @@
+/** Bundles a plugin with its dependencies and the SDK, on esbuild. */
+
+import { SourceMap } from "node:module";
+import { dirname, join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
+import { build } from "esbuild";
+
+const TOOLS = dirname(fileURLToPath(import.meta.url));
+
+/** What a plugin may export, and the interface that each becomes. */
+const INTERFACES = {
+  init: "lifecycle",
+  guardrail: "guardrail",
+  middleware: "middleware",
+  injector: "injector",
+  stopHook: "stopHook",
+  observer: "observer",
+};
+
+/** Web globals that QuickJS lacks. Each is bundled only if the code names it. */
+const POLYFILLS = [
+  { named: /\bURL(SearchParams)?\b/, module: "core-js/stable/url" },
+  { named: /\bstructuredClone\b/, module: "core-js/stable/structured-clone" },
+  { named: /\bText(En|De)coder\b/, module: "fast-text-encoding" },
+];
+
+/** @param {string} name */
+const tool = (name) => join(TOOLS, "node_modules", name);
+
+/** @param {string} path */
+const quoted = (path) => JSON.stringify(path);
+
+/**
+ * @param {string} sdk
+ * @returns {import("esbuild").BuildOptions & { write: false, metafile: true }}
+ */
+const options = (sdk) => ({
+  bundle: true,
+  write: false,
+  metafile: true,
+  outfile: "bundle.js",
+  format: "esm",
+  target: "es2023",
+  platform: "browser",
+  legalComments: "none",
+  logLevel: "error",
+  external: ["hookbox:*", "wasi:*"],
+  define: { global: "globalThis" },
+  alias: {
+    hookbox: join(sdk, "index.ts"),
+    path: tool("path-browserify"),
+    "node:path": tool("path-browserify"),
+  },
+});
+
+/**
+ * What the plugin at `source` exports and needs.
+ *
+ * @param {string} source
+ * @param {string} sdk
+ */
+export async function survey(source, sdk) {
+  const { metafile, outputFiles } = await build({
+    ...options(sdk),
+    entryPoints: [source],
+    minifyWhitespace: true,
+  });
+  const output = metafile.outputs["bundle.js"];
+  const code = outputFiles[0]?.text ?? "";
+  return {
+    handlers: Object.entries(INTERFACES).filter(([name]) => output?.exports.includes(name)),
+    history: Boolean(output?.inputs[relative(".", join(sdk, "history.ts"))]?.bytesInOutput),
+    polyfills: POLYFILLS.filter(({ named }) => named.test(code)).map(({ module }) => tool(module)),
+  };
+}
+
+/**
+ * The whole program of the component, and where each part of it came from.
+ *
+ * @param {string} source
+ * @param {string} sdk
+ * @param {Awaited<ReturnType<typeof survey>>} plugin
+ * @param {[string, string][]} imports The SDK's name for each imported interface, and its own.
+ */
+export async function bundle(source, sdk, plugin, imports) {
+  const entry = [
+    ...imports.map(([name, id]) => `import ${name} from ${quoted(id)};`),
+    ...[join(sdk, "console.ts"), ...plugin.polyfills].map((path) => `import ${quoted(path)};`),
+    `import * as wrap from ${quoted(join(sdk, "exports.ts"))};`,
+    `import * as plugin from ${quoted(resolve(source))};`,
+    `const imports = { ${imports.map(([name]) => name).join(", ")} };`,
+    ...plugin.handlers.map(
+      ([name, exported]) => `export const ${exported} = wrap.${name}(plugin.${name}, imports);`,
+    ),
+  ];
+  const { outputFiles } = await build({
+    ...options(sdk),
+    stdin: { contents: entry.join("\n"), resolveDir: "." },
+    sourcemap: "external",
+    sourcesContent: false,
+    // Spares the runtime's memory the text of comments, and the build's folders their mention.
+    minifyWhitespace: true,
+    lineLimit: 200,
+  });
+  const [map = "", code = ""] = [".map", ".js"].map(
+    (suffix) => outputFiles.find(({ path }) => path.endsWith(suffix))?.text,
+  );
+  const hidden = ["<stdin>", relative(".", sdk), relative(".", TOOLS)];
+  const places = placesOf(code, map, hidden);
+  const table = `function hookboxPlaces() { return ${quoted(JSON.stringify(places))}; }`;
+  return { code: `${code}\n${table}\n`, places };
+}
+
+/**
+ * Reduces a source map to what `whereIn` needs.
+ *
+ * @param {string} code
+ * @param {string} json
+ * @param {string[]} hidden Prefixes of sources that are not the author's concern.
+ * @returns {import("../src/places.ts").Places}
+ */
+function placesOf(code, json, hidden) {
+  /** @type {unknown} */
+  const payload = JSON.parse(json);
+  const map = new SourceMap(/** @type {import("node:module").SourceMapPayload} */ (payload));
+  return code.split("\n").map((text, line) => {
+    /** @type {[number, string][]} */
+    const changes = [];
+    for (let column = 0; column < text.length; column++) {
+      const entry = map.findEntry(line, column);
+      const file = "originalSource" in entry ? decodeURI(entry.originalSource) : "";
+      const shown = "originalLine" in entry && !hidden.some((prefix) => file.startsWith(prefix));
+      const place = shown ? `${file}:${String(entry.originalLine + 1)}` : "";
+      if (place !== (changes.at(-1)?.[1] ?? "")) changes.push([column, place]);
+    }
+    return changes;
+  });
+}

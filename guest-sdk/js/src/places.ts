@@ -1,0 +1,21 @@
+/** Turns positions in the bundle back into the author's files and lines. Not part of the API. */
+
+/**
+ * For each line of the bundle, the `[column, place]` pairs at which the place
+ * changes. The place is empty inside the SDK.
+ */
+export type Places = [number, string][][];
+
+const MAX_FRAMES = 3;
+
+/** Such as ` at rules.ts:3, from plugin.ts:8`, for the innermost frames of a QuickJS stack. */
+export function whereIn(stack: string, places: Places): string {
+  const frames = [...stack.matchAll(/user\.js:(\d+):(\d+)/g)]
+    .map(([, line, column]) => places[Number(line) - 1]?.findLast(([at]) => at < Number(column)))
+    .flatMap((found) => (found?.[1] ? [found[1]] : []));
+  const distinct = [...new Set(frames)];
+  // However deep a dependency throws, the author's own line is the one to keep.
+  const own = distinct.find((place) => !place.includes("node_modules/"));
+  const shown = new Set([...distinct.slice(0, MAX_FRAMES), ...(own ? [own] : [])]);
+  return shown.size > 0 ? ` at ${[...shown].join(", from ")}` : "";
+}

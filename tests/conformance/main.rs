@@ -1,0 +1,7 @@
+//! The four SDKs, `hookbox new` and `hookbox build`, with the real toolchains.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod suite;
+mod workshop;
