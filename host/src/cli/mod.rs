@@ -6,6 +6,7 @@ mod build;
 mod completions;
 mod hosting;
 mod new;
+mod push;
 mod run;
 mod serve;
 mod terminal;
@@ -40,6 +41,7 @@ enum Command {
 
     New(new::Args),
     Build(build::Args),
+    Push(push::Args),
 
     Completions(completions::Args),
     #[command(hide = true)]
@@ -55,6 +57,7 @@ impl Command {
 
             Self::New(args) => args.execute(),
             Self::Build(args) => args.execute(),
+            Self::Push(args) => args.execute(),
 
             Self::Completions(args) => args.execute(),
             Self::Background(args) => args.execute(&places.resolve()?),

@@ -1,9 +1,11 @@
 //! Talking to a person. Print through `anstream`, which keeps colour for terminals.
 
 use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -45,6 +47,21 @@ impl Consent {
             "y" | "yes"
         ))
     }
+}
+
+/// Does `work` under a spinner on a terminal, and after a plain line anywhere else.
+pub(super) fn step<T>(label: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")?;
+    let spinner = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_message(label.to_owned());
+    if spinner.is_hidden() {
+        anstream::eprintln!("{label}");
+    }
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let result = work();
+    spinner.finish_and_clear();
+    result
 }
 
 /// Prints the `--json` form of a command's output.

@@ -5,12 +5,11 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::sdk::{self, Files};
+pub(super) use crate::cli::terminal::step;
 use crate::model::Digest;
 use crate::model::text::printable_lines;
 
@@ -65,21 +64,6 @@ impl Tool {
         }
         Ok(Printed { stdout, stderr })
     }
-}
-
-/// Does `work` under a spinner on a terminal, and after a plain line anywhere else.
-pub(super) fn step<T>(label: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")?;
-    let spinner = ProgressBar::new_spinner()
-        .with_style(style)
-        .with_message(label.to_owned());
-    if spinner.is_hidden() {
-        anstream::eprintln!("{label}");
-    }
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    let result = work();
-    spinner.finish_and_clear();
-    result
 }
 
 /// The cache's folder for the tools that `pins` name. The first time, `install`
