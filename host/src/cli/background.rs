@@ -6,7 +6,7 @@ use std::{env, iter};
 
 use anyhow::Result;
 
-use super::{block_on, hosting};
+use super::{block_on, hosting, log};
 use crate::agent::Agent;
 use crate::model::Event;
 use crate::trust::Places;
@@ -27,7 +27,8 @@ impl Args {
             .sessions_folder(places.sessions())
             .build();
         let session = Agent::with_transcript(&host.session(event.session()), &event);
-        let _outcome = block_on(session.run_background(event.clone()))?;
+        let outcome = block_on(session.run_background(event.clone()))?;
+        log::note(places, &session, &event, &outcome);
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,10 +1,13 @@
 //! The `hookbox` command: one file per subcommand, and no policy.
 
 mod advice;
+mod allow;
 mod background;
 mod build;
+mod check;
 mod completions;
 mod hosting;
+mod log;
 mod new;
 mod push;
 mod run;
@@ -39,6 +42,10 @@ enum Command {
     Try(try_event::Args),
     Serve(serve::Args),
 
+    Check(check::Args),
+    Log(log::Args),
+    Allow(allow::Args),
+
     New(new::Args),
     Build(build::Args),
     Push(push::Args),
@@ -54,6 +61,10 @@ impl Command {
             Self::Run(args) => Ok(args.execute(places)),
             Self::Try(args) => args.execute(&places.resolve()?),
             Self::Serve(args) => args.execute(&places.resolve()?),
+
+            Self::Check(args) => args.execute(&places.resolve()?),
+            Self::Log(args) => args.execute(&places.resolve()?),
+            Self::Allow(args) => args.execute(&places.resolve()?),
 
             Self::New(args) => args.execute(),
             Self::Build(args) => args.execute(),

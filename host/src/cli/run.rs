@@ -7,9 +7,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::{PlaceArgs, background, block_on, hosting};
+use super::{PlaceArgs, background, block_on, hosting, log};
 use crate::agent::{self, Agent, Reply};
 use crate::model::{Event, MAX_EVENT_BYTES, Seam, catalog, text};
+use crate::trust::pardon::PardonBox;
 
 /// Answer one agent event from stdin, in that agent's format
 #[derive(clap::Args)]
@@ -112,10 +113,12 @@ impl Args {
         let builder = hosting::approved(&places, Some(event))?.sessions_folder(places.sessions());
         let elsewhere = places.clone();
         let host = builder
+            .pardons(PardonBox::new(&places))
             .detach(move |event| background::start(&elsewhere, agent, event))
             .build();
         let session = host.session(event.session());
-        let (reply, _outcome) = block_on(agent.dispatch(&session, event))?;
+        let (reply, outcome) = block_on(agent.dispatch(&session, event))?;
+        log::note(&places, &session, event, &outcome);
         // The process is about to end, which unmaps the plugins faster than dropping them does.
         std::mem::forget(session);
         Ok(reply)

@@ -72,3 +72,11 @@ pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
         _ => Ok(()),
     }
 }
+
+/// Prints text that may be styled. A reader that has gone away is no error.
+pub(super) fn print(text: &str) -> Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use globset::GlobBuilder;
 
-use super::syntax::{Command, Script, WRAPPERS};
+use super::syntax::{Command, Script, WRAPPERS, Word};
 use crate::model::Event;
 
 /// Longer command lines are not examined, which would take longer than running the handler.
@@ -120,11 +120,7 @@ fn admits_command(pattern: &str, line: &str) -> bool {
 
 /// Whether `command`, or the one that it wraps, may turn out to match.
 fn may_match(pattern: &str, command: &Command) -> bool {
-    let words: Vec<_> = command
-        .words
-        .iter()
-        .map(|word| word.literal_prefix())
-        .collect();
+    let words: Vec<_> = command.words.iter().map(certain_start).collect();
     let is_wrapper = words.first().is_some_and(|(program, _)| {
         WRAPPERS.contains(&program.rsplit('/').next().unwrap_or(program))
     });
@@ -152,6 +148,14 @@ fn may_match(pattern: &str, command: &Command) -> bool {
                     && (fixed.starts_with(&text)
                         || fixed.len() < pattern.len() && text.starts_with(fixed))
         })
+}
+
+/// The start of a word that no expansion, braces or glob can change, and whether that is all of it.
+fn certain_start(word: &Word) -> (String, bool) {
+    let (mut text, is_whole) = word.literal_prefix();
+    let pattern = text.find(['{', '*', '?']);
+    text.truncate(pattern.unwrap_or(text.len()));
+    (text, is_whole && pattern.is_none())
 }
 
 /// `*` matches any text, and a final ` *` matches none too.

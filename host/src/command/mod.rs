@@ -3,6 +3,8 @@
 mod condition;
 mod file;
 mod hook;
+mod load;
+mod mcp;
 mod pin;
 mod reply;
 mod run;
@@ -11,6 +13,8 @@ mod syntax;
 
 pub use condition::{Condition, InvalidCondition};
 pub use file::{FileError, Finding, Format, HandlerEntry, HooksFile, Position};
+pub use load::{LoadError, Loaded, Loader};
+pub use mcp::McpClient;
 pub use pin::{Gap, LaunchProblem, Pin, PinError, PinnedFile};
 pub use run::{CommandHandler, Runner};
 pub use spec::{Action, HandlerSpec, OnFailure, Site};

@@ -70,6 +70,11 @@ impl Session {
         &self.shared.id
     }
 
+    /// The session's project and home folder.
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
     /// Fires `SessionStart`, once; later calls return an empty outcome. `source`
     /// is `startup` or `resume`. A session that is not started starts with its first event.
     pub async fn start(&self, source: &str) -> Outcome {

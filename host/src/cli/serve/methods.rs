@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::rpc::{self, Error};
 use super::runs::Sessions;
 use crate::agent::{self, Agent};
+use crate::cli::log;
 use crate::engine::Host;
 use crate::model::{Event, Json, Outcome};
 use crate::trust::Places;
@@ -59,9 +60,10 @@ impl Server {
     async fn dispatch(&self, AgentEvent { agent, event }: AgentEvent) -> Dispatched {
         let (reply, outcome) = match Event::from_json(agent.name(), event.clone(), None) {
             Ok(event) => {
-                agent
-                    .dispatch(&self.host.session(event.session()), &event)
-                    .await
+                let session = self.host.session(event.session());
+                let (reply, outcome) = agent.dispatch(&session, &event).await;
+                log::note(&self.places, &session, &event, &outcome);
+                (reply, outcome)
             }
             Err(error) => {
                 let name = agent::recover_event_name(event.as_str().as_bytes());

@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 
 use super::hosting;
 use crate::trust::Places;
+use crate::trust::pardon::PardonBox;
 use methods::Server;
 
 /// Answer JSON-RPC 2.0 requests on stdin, one message a line
@@ -29,7 +30,9 @@ impl Args {
             .enable_all()
             .build()?;
         let (outbox, writer) = transport::start_writer();
-        let mut host = hosting::approved(places, None)?.sessions_folder(places.sessions());
+        let mut host = hosting::approved(places, None)?
+            .sessions_folder(places.sessions())
+            .pardons(PardonBox::new(places));
         if !self.no_records {
             let outbox = outbox.clone();
             host = host.on_record(move |record| outbox.notify(rpc::notification("record", record)));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::document::Node;
-use super::{Problem, lint};
+use super::{Problem, lint, lint_command};
 use crate::command::{Action, Condition, HandlerSpec, OnFailure};
 
 const TYPES: [&str; 5] = ["command", "mcp_tool", "prompt", "agent", "http"];
@@ -110,7 +110,7 @@ pub(super) fn read(
     lint::failure_policy(&spec)
         .into_iter()
         .for_each(|problem| warn("onFailure", problem));
-    lint::action(&spec)
+    lint_command::problems(&spec)
         .into_iter()
         .for_each(|problem| warn("command", problem));
 

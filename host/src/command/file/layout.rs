@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::document::{Document, Field, Node, Value};
+use super::names::Names;
 use super::{FileError, HandlerEntry, HooksFile, MAX_ENTRIES, Problem, handler, lint};
 use crate::command::{Action, HandlerSpec};
 use crate::model::{Matcher, catalog, text};
@@ -60,7 +61,7 @@ struct Reader<'a> {
     document: &'a Document<'a>,
     file: HooksFile,
     context_limit: Option<usize>,
-    names: lint::Names,
+    names: Names,
     /// The first entry with each event, action and `if` rule.
     firsts: HashMap<(String, Action, Option<String>), usize>,
 }
@@ -118,7 +119,7 @@ impl<'a> Reader<'a> {
                 .any(|field| catalog::find(&field.key).is_some());
             match (field.key.as_str(), &field.node.value) {
                 (_, Value::Scalar(serde_json::Value::Null)) => {}
-                ("hooks", Value::Table(_)) => {
+                ("hooks", Value::Table(_)) if has_events || !is_handler(&field.node) => {
                     for field in self.distinct_fields(&place)? {
                         if !NOT_EVENTS.contains(&field.key.as_str()) || holds_handler(&field.node) {
                             self.event(field, &place.field(field))?;

@@ -8,6 +8,8 @@ mod document;
 mod handler;
 mod layout;
 mod lint;
+mod lint_command;
+mod names;
 
 use std::fmt;
 use std::fs::File;

@@ -111,6 +111,18 @@ impl Survey<'_> {
     ) -> Result<(), PinError> {
         let mut args = args.iter();
         while let Some(arg) = args.next() {
+            if let (Language::Python, Some((option @ ("-c" | "-m"), value))) =
+                (language, arg.split_at_checked(2))
+                && !value.is_empty()
+            {
+                return self.interpreter(
+                    name,
+                    language,
+                    &[option.into(), value.into()],
+                    stdin,
+                    scope,
+                );
+            }
             let is_short =
                 |flag: char| arg.starts_with('-') && !arg.starts_with("--") && arg.ends_with(flag);
             let (is_inline, takes_value) = match language {
@@ -142,6 +154,8 @@ impl Survey<'_> {
             {
                 break;
             } else if takes_value || arg.starts_with('-') {
+                // An option that is not known may take a value, which would then pass for a missing script.
+                scope.is_certain &= args.as_slice().first().is_none_or(kinds::is_source);
                 let value = if takes_value {
                     args.next().map(String::as_str)
                 } else {
@@ -195,6 +209,9 @@ impl Survey<'_> {
         scope: &Scope,
     ) -> Result<(), PinError> {
         if language == Language::Shell {
+            self.spend(
+                scope.variables.values().map(String::len).sum::<usize>() + scope.functions.len(),
+            );
             let mut inner = scope.clone();
             inner.variables.extend(
                 args.enumerate()

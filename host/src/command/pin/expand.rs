@@ -1,6 +1,6 @@
 //! Works out the value of a shell word, as far as that can be done without running anything.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::PinError;
@@ -23,7 +23,7 @@ pub(super) fn is_known(text: &str) -> bool {
 #[derive(Clone)]
 pub(super) struct Scope {
     pub variables: HashMap<String, String>,
-    pub functions: Vec<String>,
+    pub functions: HashSet<String>,
     /// The working directory, last, after the earlier ones: a `cd` may have been
     /// skipped, or confined to a subshell.
     pub directories: Vec<String>,
@@ -159,7 +159,11 @@ impl Survey<'_> {
 
     fn variable(&mut self, name: &str, scope: &Scope) -> Option<String> {
         if let Some(value) = scope.variables.get(name) {
-            return Some(value.clone());
+            return Some(if self.spend(value.len()) {
+                value.clone()
+            } else {
+                UNKNOWN.to_owned()
+            });
         }
         if name == "PWD" {
             self.note_project_use(scope);

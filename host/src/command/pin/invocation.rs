@@ -11,6 +11,8 @@ use super::survey::{Lead, Reach, Survey};
 use crate::command::syntax::{Command, Input, Script, Word};
 
 const MAX_DEPTH: usize = 16;
+/// What one command costs, in bytes of the survey's budget.
+const STEP_COST: usize = 64;
 
 /// What an interpreter with no script would read.
 pub(super) enum Stdin {
@@ -33,15 +35,22 @@ impl Survey<'_> {
         if !script.is_complete {
             self.gaps.insert(Gap::Computed);
         }
-        scope.functions.extend_from_slice(&script.functions);
-        let tests = |command: &Command| {
-            let program = command.program().unwrap_or_default();
-            among("[ [[ test command type which hash for exit", &program)
+        scope.functions.extend(script.functions.iter().cloned());
+        let forgives = |command: &Command| {
+            command
+                .program()
+                .is_some_and(|name| among("exit true :", &name))
         };
-        scope.is_certain &= !script.branches;
+        scope.is_certain &= !script.branches && !script.commands.iter().any(forgives);
         let mut piped = None;
+        let mut only_prepared = true;
         for command in &script.commands {
-            scope.is_certain &= !tests(command);
+            // Any earlier command may be a test for this one, or may create its script.
+            scope.is_certain &= only_prepared || matches!(command.input, Some(Input::Pipe));
+            only_prepared &= command.words.is_empty()
+                || command
+                    .program()
+                    .is_some_and(|name| among("cd export set", &name));
             for inner in command.substitutions() {
                 let (directories, is_certain) = (scope.directories.clone(), scope.is_certain);
                 scope.is_certain = false;
@@ -101,7 +110,9 @@ impl Survey<'_> {
         let Some((program, args)) = argv.split_first() else {
             return Ok(());
         };
-        if scope.depth == MAX_DEPTH {
+        if scope.depth == MAX_DEPTH
+            || !self.spend(argv.iter().map(String::len).sum::<usize>() + STEP_COST)
+        {
             self.gaps.insert(Gap::Computed);
             return Ok(());
         }
@@ -139,7 +150,7 @@ impl Survey<'_> {
         let path = Path::new(program);
         if !is_known(program) {
             self.gaps.insert(Gap::Computed);
-        } else if scope.functions.iter().any(|function| function == program) {
+        } else if scope.functions.contains(program) {
             return Ok(Role::Unknown);
         } else if !program.contains('/') {
             self.program_on_path(program, role, scope)?;
@@ -275,6 +286,9 @@ impl Survey<'_> {
         {
             let expected = expected.components().collect();
             match scope.is_certain {
+                _ if given.contains('{') || given.starts_with('~') => {
+                    self.gaps.insert(Gap::Computed)
+                }
                 true => self.problems.insert(LaunchProblem::MissingScript(expected)),
                 false => self.gaps.insert(Gap::Absent(expected)),
             };

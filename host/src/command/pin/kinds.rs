@@ -45,9 +45,10 @@ const CACHES: &str = ".git .hg .jj .cache .mypy_cache .pytest_cache .ruff_cache"
 const RUNNERS: &str = "npx pnpx bunx npm pnpm yarn corepack uv uvx pipx poetry pipenv pdm hatch \
     conda pixi cargo make just task mise asdf direnv nix nix-shell docker podman bundle rake \
     composer dotnet gradle mvn pre-commit lefthook pytest tox nox jest vitest mocha rspec nx turbo";
-const BUILTINS: &str = ": . [ [[ alias break case cd continue declare disown echo eval exit export \
+const BUILTINS: &str = ": . [ [[ alias break case cd compgen continue declare disown echo eval exit export \
     false for getopts hash kill let local mapfile popd printf pushd pwd read readarray readonly \
-    return select set shift shopt source test trap true type typeset ulimit umask unset wait";
+    return select set shift shopt source test trap true type typeset ulimit umask unset wait \
+    bg caller dirs fg jobs suspend times unalias";
 const TOOLS: &str = "basename cat chmod cmp cp cut date diff dirname du egrep fgrep file find git \
     grep head hostname id ln ls mkdir mktemp mv printenv readlink realpath rg rm rmdir seq \
     sha256sum sleep sort stat tail tee touch tr uname uniq wc which whoami";

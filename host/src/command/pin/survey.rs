@@ -15,6 +15,9 @@ use crate::model::Digest;
 /// Longer scripts are pinned, but not searched for the files that they load.
 const MAX_SEARCHED_BYTES: u64 = 4 << 20;
 
+/// How much shell text is expanded in all. `eval` can make a short script endless.
+const BUDGET_BYTES: usize = 16 << 20;
+
 /// How much comes with a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Reach {
@@ -58,6 +61,7 @@ pub(super) struct Survey<'a> {
     folders: BTreeSet<PathBuf>,
     /// Links to folders, found in pinned folders.
     links: BTreeMap<PathBuf, PathBuf>,
+    budget: usize,
     leads: Vec<Lead>,
     followed: HashSet<Lead>,
     /// Files whose text has been read into a shell.
@@ -87,6 +91,7 @@ impl<'a> Survey<'a> {
             files: BTreeMap::new(),
             folders: BTreeSet::new(),
             links: BTreeMap::new(),
+            budget: BUDGET_BYTES,
             leads: Vec::new(),
             followed: HashSet::new(),
             sourced: HashSet::new(),
@@ -121,13 +126,19 @@ impl<'a> Survey<'a> {
                 .into_iter()
                 .filter_map(own_path)
                 .collect::<HashMap<_, _>>(),
-            functions: Vec::new(),
+            functions: HashSet::new(),
             directories: vec![self.site.project.to_string_lossy().into_owned()],
             script: script.map(Path::to_owned),
             reach,
             is_certain: script.is_none(),
             depth: 0,
         }
+    }
+
+    /// Whether there is budget left to look at this many more bytes of shell.
+    pub fn spend(&mut self, bytes: usize) -> bool {
+        self.budget = self.budget.saturating_sub(bytes);
+        self.budget > 0
     }
 
     pub fn note_project_use(&mut self, scope: &Scope) {

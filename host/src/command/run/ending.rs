@@ -58,7 +58,7 @@ pub(super) fn interpret(event: &Event, output: &Output) -> Reply {
 }
 
 /// What it means that a handler did not get to exit.
-pub(super) fn cut_short(event: &Event, error: HookError) -> Answer {
+pub(crate) fn cut_short(event: &Event, error: HookError) -> Answer {
     let mut reply = Reply::default();
     match error {
         HookError::Reply(limit) => overflowed(event, limit, &mut reply),

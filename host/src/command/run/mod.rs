@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 
+pub(super) use self::ending::cut_short;
 use self::environment::Environment;
 use self::folders::Folders;
 use self::hints::Confines;

@@ -1,0 +1,13 @@
+//! Hooks files: reading, `if` rules, pins, the library's loader, the run log and `allow`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod check;
+mod conditions;
+mod fixtures;
+mod loading;
+mod mcp;
+mod parsing;
+mod pins;
+mod prism;
