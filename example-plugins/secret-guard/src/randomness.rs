@@ -14,6 +14,7 @@ const LONG_WORDS: &[&str] = &[
     "placeholder",
     "redacted",
     "sample",
+    "ssw0rd",
     "xxxxx",
 ];
 /// Words that count only at the start, or after a separator.

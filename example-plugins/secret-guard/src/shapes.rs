@@ -39,6 +39,7 @@ const EXAMPLE_CLAIMS: &[&[u8]] = &[
     b"eyJzdWIiOiIxMjM0NTY3ODkwI",
     b"eyJpc3MiOiJzdXBhYmFzZS1kZW1v",
     b"eyJpc3MiOiJqb2Ui",
+    b"eyJzb21lIjoicGF5bG9hZC",
 ];
 /// The words that make a key a secret one.
 const SECRET_KEYS: &[&str] = &[
@@ -77,7 +78,15 @@ const PLAIN_TOKENS: &[&str] = &[
 ];
 /// How hashes, addresses, keys meant for browsers and references start.
 const PUBLIC_VALUES: &[&str] = &[
-    "sha1-", "sha256", "sha384", "sha512", "0x", "pk_", "pk.", "phc_", "$", "http", "arn:",
+    "sha1-", "sha256", "sha384", "sha512", "0x", "pk_", "pk.", "phc_", "$", "http",
+];
+/// How the examples in the RFCs on HTTP authentication and OAuth start.
+const EXAMPLE_VALUES: &[&str] = &[
+    "2YotnFZFEjr1",
+    "QWxhZGRpbjpv",
+    "czZCaGRSa3F0",
+    "dXNlcm5hbWU6cGFz",
+    "tGzv3JOkF0XG",
 ];
 
 /// A PEM or OpenPGP block with a body. Its end may have been cut off.
@@ -222,19 +231,15 @@ fn random_value(
     shortest: usize,
     is_part: impl Fn(u8) -> bool,
 ) -> Option<Probe> {
-    // Too little is read here to make the scan slow, and what is not a secret
-    // is scanned again, since it may hold one with a prefix.
-    const JUDGED_BYTES: usize = 64;
-    let end = run_end(
-        &text[..text.len().min(start + JUDGED_BYTES)],
-        start,
-        &is_part,
-    );
+    // What is no secret is scanned again, since it may hold one with a prefix.
+    // Stopping where another value could start keeps that linear.
+    let end = run_end(text, start, |byte| {
+        is_part(byte) && !matches!(byte, b'=' | b':')
+    });
     let value = &text[start..end];
     let is_secret = value.len() >= shortest
         && !matches!(text.get(end), Some(b'(' | b'[' | b'{' | b'<'))
-        && !PUBLIC_VALUES
-            .iter()
+        && !(PUBLIC_VALUES.iter().chain(EXAMPLE_VALUES))
             .any(|public| value.starts_with(public.as_bytes()))
         && !is_web_token(value)
         && Sample::of(value).is_random();

@@ -179,6 +179,7 @@ fn placeholders_hashes_and_code_pass() {
         "token = getAccessTokenFromRequestHeader; api_key = os.environ['OPENAI_API_KEY']",
         "secret: ${{ secrets.DEPLOY_KEY_V2 }} password = base64EncodedOAuth2Password",
         "token = sha256HmacV4SigningKey1(a) Authorization: Bearer $GITHUB_TOKEN",
+        "http://user:p@ssw0rd@proxy Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ== password=a&page=12&b=34",
         "hf_hub_download sk-learn npm_config_registry ASIAN",
     ];
     for text in made

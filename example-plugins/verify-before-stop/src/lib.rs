@@ -2,13 +2,13 @@
 
 mod commands;
 
-use hookbox_sdk::{Decision, Event, Result};
+use hookbox_sdk::{Decision, Event, Result, Stage, Verdict};
 use plugin_common::{PathPattern, Places};
 use serde::{Deserialize, Serialize};
 
 hookbox_sdk::plugin! {
     init: Verifier::new,
-    observer: Verifier::observe,
+    guardrail: Verifier::watch,
     stop_hook: Verifier::decide,
 }
 
@@ -89,14 +89,16 @@ impl Verifier {
         })
     }
 
-    fn observe(&self, event: &Event) -> Result<()> {
+    /// Never objects. It is no observer, since a stop could overtake one.
+    fn watch(&self, event: &Event, _: Stage) -> Result<Verdict> {
         match event.command() {
             Some(command) if commands::runs_any(&command, &self.commands) => {
                 self.note_test_run(event)
             }
             _ if event.tool_failed() => Ok(()),
             _ => self.note_changes(event),
-        }
+        }?;
+        Ok(Verdict::Allow)
     }
 
     fn note_test_run(&self, event: &Event) -> Result<()> {

@@ -17,7 +17,10 @@ impl Session {
     }
 
     fn see(&self, event: Event) -> &Self {
-        self.verifier.observe(&event.after(&self.start)).unwrap();
+        let verdict = self
+            .verifier
+            .watch(&event.after(&self.start), Stage::ToolOutput);
+        assert_eq!(verdict.unwrap(), Verdict::Allow);
         self
     }
 

@@ -90,7 +90,7 @@ impl Event {
             target_family = "wasm" => host::event::field(pointer),
             _ => self.fake.json.pointer(pointer).map(ToString::to_string),
         };
-        json.map(|json| serde_json::from_str(&json))
+        json.map(parse)
             .transpose()
             .map_err(|error| format!("the event's {pointer}: {error}").into())
     }
@@ -102,7 +102,7 @@ impl Event {
             target_family = "wasm" => host::event::value(),
             _ => self.fake.value.to_string(),
         };
-        serde_json::from_str(&json).map_err(|error| format!("the event's value: {error}").into())
+        parse(json).map_err(|error| format!("the event's value: {error}").into())
     }
 
     /// The change that replaces each of [`texts`](Self::texts) for which `edit`
@@ -147,5 +147,37 @@ impl Event {
                 history[history.len().saturating_sub(count as usize)..].to_vec()
             }
         }
+    }
+}
+
+/// Reads an agent's JSON. JavaScript can send half of a surrogate pair, which
+/// no `String` can hold, so that becomes a replacement character.
+fn parse<T: DeserializeOwned>(mut json: String) -> serde_json::Result<T> {
+    let mut position = 0;
+    while let Some(found) = json[position..].find('\\') {
+        let start = position + found;
+        let unit = |start: usize| {
+            let digits = json.get(start..start + 6)?.strip_prefix("\\u")?;
+            u16::from_str_radix(digits, 16).ok()
+        };
+        position = match unit(start) {
+            Some(0xd800..=0xdbff) if matches!(unit(start + 6), Some(0xdc00..=0xdfff)) => start + 12,
+            Some(0xd800..=0xdfff) => {
+                json.replace_range(start..start + 6, "\\ufffd");
+                start + 6
+            }
+            _ => start + 2,
+        };
+    }
+    serde_json::from_str(&json)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn lone_surrogates_are_replaced_and_pairs_are_kept() {
+        let json = r#""\ud800a\ud83d\ude00\\ud800\udc00\ud800""#;
+        let text: String = super::parse(json.into()).unwrap();
+        assert_eq!(text, "\u{fffd}a😀\\ud800\u{fffd}\u{fffd}");
     }
 }

@@ -7,12 +7,15 @@ mod build;
 mod check;
 mod completions;
 mod hosting;
+mod inspect;
 mod log;
 mod new;
 mod push;
 mod run;
 mod serve;
 mod terminal;
+mod test;
+mod trial;
 mod try_event;
 
 use std::env;
@@ -49,6 +52,8 @@ enum Command {
     New(new::Args),
     Build(build::Args),
     Push(push::Args),
+    Test(test::Args),
+    Inspect(inspect::Args),
 
     Completions(completions::Args),
     #[command(hide = true)]
@@ -69,6 +74,8 @@ impl Command {
             Self::New(args) => args.execute(),
             Self::Build(args) => args.execute(),
             Self::Push(args) => args.execute(),
+            Self::Test(args) => args.execute(),
+            Self::Inspect(args) => args.execute(),
 
             Self::Completions(args) => args.execute(),
             Self::Background(args) => args.execute(&places.resolve()?),

@@ -64,6 +64,14 @@ pub(super) fn step<T>(label: &str, work: impl FnOnce() -> Result<T>) -> Result<T
     result
 }
 
+/// Tells the user something beside the command's output.
+pub(super) fn note(text: &str) {
+    anstream::eprintln!(
+        "{WARN}note{WARN:#}: {}",
+        crate::model::text::printable(text)
+    );
+}
+
 /// Prints the `--json` form of a command's output.
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value)?;
