@@ -1,0 +1,235 @@
+//! The library calls that matter, by the names they have in any of the languages.
+
+use super::Language;
+use super::reader::{Reader, read};
+use crate::places::fresh_name;
+use crate::programs::{self, delete_tree};
+use crate::text::{DECODED, DOWNLOAD, FOUND, SEPARATOR, UNKNOWN, base_name, is_among};
+
+/// Whether `name "text"` is a call, without parentheses.
+pub(super) fn takes_bare_arguments(language: Language, name: &str) -> bool {
+    match language {
+        Language::Ruby | Language::Perl => is_among(
+            name,
+            "system exec spawn popen rm_rf rm_r rmtree remove_tree eval chdir puts print",
+        ),
+        Language::Lua => is_among(name, "execute popen"),
+        Language::Awk => is_among(name, "print printf"),
+        Language::AppleScript => name == "script",
+        _ => false,
+    }
+}
+
+impl Reader<'_, '_, '_> {
+    /// The value of `owner.name`, where `value` is that of `owner`.
+    pub fn member(&mut self, owner: &str, name: &str, value: String) -> String {
+        match (owner, name) {
+            ("env" | "environ" | "ENV" | "$ENV" | "ENVIRON", _) | ("Dir", "home") => {
+                self.environment(name)
+            }
+            (_, "stdin") => self.shell.input().to_string(),
+            (_, "parent") => value + "/..",
+            (_, "name" | "stem" | "suffix") if !value.starts_with("/tmp/") => UNKNOWN.to_owned(),
+            _ => value,
+        }
+    }
+
+    /// Judges `owner.name(arguments)` and returns its value. `this` is the value of `owner`.
+    pub fn call(&mut self, owner: &str, name: &str, this: String, arguments: &[String]) -> String {
+        let first = arguments.first().map_or("", String::as_str);
+        // Both `Path(a).unlink()` and `os.unlink(a)` are about `a`.
+        let subject = if this == UNKNOWN || this.is_empty() {
+            first
+        } else {
+            &this
+        };
+        self.shell.spend_on(&this);
+        match name {
+            "exec" | "eval" | "Function" if name != "exec" || self.language == Language::Python => {
+                let language = self.language;
+                self.shell
+                    .nested(|shell| read(shell, language, first, Vec::new()));
+            }
+            "exec" if owner == "regex" => {}
+            "execute" if self.language != Language::Lua => {}
+            "run" | "call" if !is_among(owner, " subprocess sp Deno") && !owner.is_empty() => {}
+            "system"
+            | "popen"
+            | "Popen"
+            | "run"
+            | "call"
+            | "check_call"
+            | "check_output"
+            | "getoutput"
+            | "getstatusoutput"
+            | "create_subprocess_shell"
+            | "create_subprocess_exec"
+            | "exec"
+            | "execSync"
+            | "execFile"
+            | "execFileSync"
+            | "execa"
+            | "execaSync"
+            | "execv"
+            | "execvp"
+            | "execl"
+            | "execlp"
+            | "spawn"
+            | "spawnSync"
+            | "Command"
+            | "shell_exec"
+            | "passthru"
+            | "proc_open"
+            | "capture2"
+            | "capture3"
+            | "popen3"
+            | "readpipe"
+            | "execute"
+            | "script" => return self.run(arguments),
+
+            "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "remove_dir" | "remove_entry"
+            | "rimraf" | "rimrafSync" => {
+                subject
+                    .split(SEPARATOR)
+                    .for_each(|path| delete_tree(self.shell, path));
+            }
+            "rm" | "rmSync" | "rmdir" | "rmdirSync" | "remove" | "removeSync"
+                if arguments.iter().any(|argument| argument == "recursive") =>
+            {
+                delete_tree(self.shell, first);
+            }
+            "rm" | "rmSync" | "remove" | "unlink" | "unlinkSync" | "delete" | "write"
+            | "write_text" | "write_bytes" | "writeFile" | "writeFileSync" | "appendFile"
+            | "appendFileSync" | "writeTextFile" | "file_put_contents"
+                if name != "write" || is_among(owner, "File IO Bun") =>
+            {
+                self.shell.write(subject, UNKNOWN.to_owned(), false);
+            }
+            "copy" | "copy2" | "copyfile" | "copyFileSync" | "move" | "rename" | "renameSync"
+            | "replace"
+                if name != "replace" || owner == "os" =>
+            {
+                let kept = usize::from(name.starts_with("copy"));
+                arguments
+                    .iter()
+                    .skip(kept)
+                    .for_each(|path| self.shell.alter(path, false));
+            }
+            "open" | "fopen" | "openSync" => {
+                let is_mode = |mode: &String| mode.len() <= 3 && mode.contains(['w', 'a', '+']);
+                if arguments.iter().any(is_mode) {
+                    self.shell.write(subject, UNKNOWN.to_owned(), false);
+                }
+            }
+            "printf" => {
+                let text = self.value_of("sprintf", subject, &this, arguments);
+                self.shell.print(&text);
+            }
+            "chdir" => self.shell.change_directory(first),
+            "print" | "puts" | "log" => self.shell.print_line(&arguments.join(" ")),
+            _ => return self.value_of(name, subject, &this, arguments),
+        }
+        UNKNOWN.to_owned()
+    }
+
+    /// The value of a call that only computes.
+    fn value_of(&mut self, name: &str, subject: &str, this: &str, arguments: &[String]) -> String {
+        let first = arguments.first().map_or("", String::as_str);
+        match name {
+            "join" if this.starts_with(SEPARATOR) => self.joined(this, first),
+            "join" if first.starts_with(SEPARATOR) => self.joined(first, this),
+            "join" | "resolve" | "Path" | "PurePath" | "joinpath" => {
+                let start = Some(this).filter(|this| *this != UNKNOWN);
+                let parts: Vec<_> = start
+                    .into_iter()
+                    .chain(arguments.iter().map(String::as_str))
+                    .collect();
+                let root = parts
+                    .iter()
+                    .rposition(|part| part.starts_with('/'))
+                    .filter(|_| self.language == Language::Python);
+                parts[root.unwrap_or_default()..].join("/")
+            }
+            "split" => subject
+                .split_ascii_whitespace()
+                .flat_map(|word| [SEPARATOR, word])
+                .collect(),
+            "format" => self.formatted(this, "{}", &arguments.join(SEPARATOR)),
+            "sprintf" => self.formatted(
+                first,
+                "%s",
+                &arguments.get(1..).unwrap_or_default().join(SEPARATOR),
+            ),
+            "expanduser" | "expand_path" => match subject.strip_prefix('~') {
+                Some(path) => self.environment("HOME") + path,
+                None => subject.to_owned(),
+            },
+            "str" | "String" | "toString" | "strip" | "trim" | "decode" | "encode" | "read"
+            | "text" | "abspath" | "absolute" | "realpath" | "quote" | "list" | "sorted" => {
+                subject.to_owned()
+            }
+            "home" | "homedir" => self.environment("HOME"),
+            "getenv" => self.environment(first),
+            "get" if first.starts_with("http") => DOWNLOAD.to_owned(),
+            "get" if first == "HOME" => self.environment(first),
+            "cwd" | "getcwd" | "pwd" => self.shell.working_directory(),
+            "tmpdir" | "gettempdir" => "/tmp".to_owned(),
+            "mkdtemp" | "mkdtempSync" | "mktmpdir" | "tempdir" | "TemporaryDirectory" => {
+                fresh_name("/tmp")
+            }
+            "glob" | "iglob" if this == UNKNOWN => first.to_owned(),
+            "glob" => [this, "/", first].concat(),
+            "rglob" => [this, "/", FOUND, first].concat(),
+            "urlopen" | "fetch" => DOWNLOAD.to_owned(),
+            "b64decode" | "atob" | "decode64" | "base64_decode" => DECODED.to_owned(),
+            _ => UNKNOWN.to_owned(),
+        }
+    }
+
+    fn joined(&mut self, list: &str, separator: &str) -> String {
+        let items: Vec<_> = list
+            .split(SEPARATOR)
+            .filter(|item| !item.is_empty())
+            .collect();
+        if self
+            .shell
+            .spend(items.len().saturating_mul(separator.len()))
+        {
+            items.join(separator)
+        } else {
+            String::new()
+        }
+    }
+
+    fn environment(&mut self, name: &str) -> String {
+        let value = self.shell.get(if name == "home" { "HOME" } else { name });
+        value
+            .as_deref()
+            .filter(|value| self.shell.spend_on(value))
+            .unwrap_or(UNKNOWN)
+            .to_owned()
+    }
+
+    /// Runs shell source, or a program with its arguments.
+    fn run(&mut self, arguments: &[String]) -> String {
+        let cwd = self.variables.remove("cwd=");
+        let mut argv: Vec<_> = arguments
+            .iter()
+            .flat_map(|argument| argument.split(SEPARATOR))
+            .filter(|word| !word.is_empty())
+            .collect();
+        // The `exec` family gives the program's name twice.
+        if matches!(argv[..], [path, name, ..] if base_name(path) == name) {
+            argv.remove(1);
+        }
+        self.shell.capture(|shell| {
+            shell.subshell(|shell| {
+                cwd.iter().for_each(|folder| shell.change_directory(folder));
+                match argv[..] {
+                    [source, ..] if source.contains(' ') => shell.spawn(source, &[]),
+                    _ => programs::run(shell, &argv),
+                }
+            });
+        })
+    }
+}
