@@ -13,11 +13,22 @@ use std::sync::LazyLock;
 static SAMPLER: LazyLock<String> = LazyLock::new(|| {
     let target = support::repository().join("target");
     let build = Command::new(env!("CARGO"))
-        .args(["build", "--locked", "--package=sampler", "--profile=plugin", "--target=wasm32-wasip2", "--target-dir"])
+        .args([
+            "build",
+            "--locked",
+            "--package=sampler",
+            "--profile=plugin",
+            "--target=wasm32-wasip2",
+            "--target-dir",
+        ])
         .arg(&target)
         .output()
         .unwrap();
-    assert!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
+    assert!(
+        build.status.success(),
+        "{}",
+        String::from_utf8_lossy(&build.stderr)
+    );
     format!("{}/wasm32-wasip2/plugin/sampler.wasm", target.display())
 });
 

@@ -5,5 +5,11 @@ mod support;
 
 mod accounts;
 mod confinement;
+mod hints;
+mod jobs;
 mod lab;
+mod launching;
 mod lifetime;
+mod replies;
+mod reports;
+mod setup;

@@ -28,8 +28,9 @@ pub(super) fn remedy(hook: &HookInfo, error: &HookError) -> String {
                 ""
             };
             format!(
-                "To give it, run `hookbox add {} --grant {grant}{scope}`.",
-                quoted(&hook.source)
+                "To give it, run `hookbox add {} --grant {}{scope}`.",
+                quoted(&hook.source),
+                quoted(&grant.to_string())
             )
         }
         HookError::Unavailable(_) => {

@@ -143,12 +143,33 @@ fn report(error: &anyhow::Error) -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// Runs `future` on this thread. What it leaves running is not waited for.
+/// Runs `future` on this thread, or cancels it on a signal. What it leaves running is not waited for.
 fn block_on<T>(future: impl Future<Output = T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let output = runtime.block_on(future);
+    let output = runtime.block_on(async {
+        // Listening starts only if the future has to wait, so most events pay nothing for it.
+        tokio::select! {
+            biased;
+            output = future => Ok(output),
+            signal = interruption() => Err(anyhow::anyhow!("interrupted by {}", signal?)),
+        }
+    });
     runtime.shutdown_background();
-    Ok(output)
+    output
+}
+
+/// Dying of one of these signals would leave the processes of handlers running.
+async fn interruption() -> Result<&'static str> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(tokio::select! {
+        _ = interrupt.recv() => "SIGINT",
+        _ = terminate.recv() => "SIGTERM",
+        _ = hangup.recv() => "SIGHUP",
+    })
 }

@@ -63,6 +63,15 @@ impl Call {
         self.notes().warnings.push(warning.into());
     }
 
+    /// Like [`Self::warn`], followed by the host's advice on how to give `grant`.
+    pub(crate) fn warn_of_missing(&self, grant: Grant, warning: &str) {
+        let error = HookError::MissingGrant(grant);
+        self.warn(match self.0.session.policy().advice {
+            Some(advice) => format!("{warning}. {}", (advice.remedy)(self.hook(), &error)),
+            None => warning.into(),
+        });
+    }
+
     /// Adds to the fuel in the call's record.
     pub fn add_fuel(&self, fuel: u64) {
         let mut notes = self.notes();

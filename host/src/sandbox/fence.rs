@@ -13,6 +13,12 @@ use super::protected::{Protected, SECRETS, Unwritable};
 /// A missing path with one of these endings is created as a file, any other as a folder.
 const FILE_EXTENSIONS: &[&str] = &["csv", "json", "jsonl", "log", "md", "ndjson", "txt"];
 
+/// Folders that many programs and people keep their files in.
+const COMMON: &[&str] = &[
+    "/", "/Users", "/dev", "/dev/shm", "/etc", "/home", "/media", "/mnt", "/root", "/run", "/srv",
+    "/tmp", "/var", "/var/lib", "/var/tmp",
+];
+
 /// Turns granted paths, which are absolute, into the files and folders that may be opened, leaving
 /// out all that is protected. It looks at the disk, so make one for each call.
 pub(crate) struct Fence<'a> {
@@ -39,6 +45,7 @@ pub(crate) struct Opening {
 impl<'a> Fence<'a> {
     pub(crate) fn new(protected: &'a Protected, project: &'a Path, home: Option<&Path>) -> Self {
         let home = home.map(resolve);
+        let resolve = |path: &Path| resolve_near(home.as_deref(), path);
         let secrets = home
             .iter()
             .flat_map(|home| SECRETS.iter().map(|name| home.join(name)));
@@ -129,10 +136,15 @@ impl<'a> Fence<'a> {
         carve(root, closed)
     }
 
-    /// Whether `folder` belongs to no one program: it is home, or holds home, keys or the store.
+    /// Whether `folder` belongs to no one program: it is everyone's, or holds home, keys or the store.
     pub(crate) fn is_shared(&self, folder: &Path) -> bool {
         let mut personal = self.hidden.iter().chain(&self.secrets);
-        folder.components().count() <= 2 || personal.any(|path| is_within(path, folder))
+        is_common(folder) || personal.any(|path| is_within(path, folder))
+    }
+
+    /// Like [`resolve`], but quicker for a path in home.
+    pub(super) fn resolve(&self, path: &Path) -> PathBuf {
+        resolve_near(self.home(), path)
     }
 
     pub(crate) fn project(&self) -> &Path {
@@ -181,6 +193,15 @@ pub(super) fn is_within(path: &Path, folder: &Path) -> bool {
     let folder = folder.as_os_str().as_encoded_bytes();
     let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder);
     rest.is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || folder == b"/")
+}
+
+pub(super) fn is_common(folder: &Path) -> bool {
+    COMMON.iter().any(|common| folder.as_os_str() == *common)
+}
+
+fn resolve_near(home: Option<&Path>, path: &Path) -> PathBuf {
+    let in_home = home.and_then(|home| Some((home, path.strip_prefix(home).ok()?)));
+    in_home.map_or_else(|| resolve(path), |(home, rest)| follow(home, rest).target)
 }
 
 fn carve<'p>(root: &Path, closed: impl Iterator<Item = &'p PathBuf>) -> Vec<PathBuf> {

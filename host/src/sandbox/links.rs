@@ -33,7 +33,7 @@ pub(super) fn follow(base: &Path, path: &Path) -> Route {
             continue;
         }
         target.push(step);
-        if !exists || links.len() == MAX_LINKS {
+        if !exists || links.len() == MAX_LINKS || target.parent().is_none() {
             continue;
         }
         match fs::read_link(&target) {

@@ -2,11 +2,12 @@
 
 use std::env;
 use std::fmt::Write;
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use super::fence::{Fence, Opening, is_within};
+use super::fence::{Fence, Opening, is_common};
 use super::git::{self, Checkout, Config};
-use super::links::resolve;
 use super::policy::{Access, Policy};
 
 /// Where operating systems and their package managers install programs.
@@ -35,8 +36,6 @@ const ETC_FOR_ROOT: &[&str] = &[
     "bash.bashrc",
     "ca-certificates",
     "crypto-policies",
-    "debian_version",
-    "fonts",
     "gai.conf",
     "gitattributes",
     "gitconfig",
@@ -45,7 +44,6 @@ const ETC_FOR_ROOT: &[&str] = &[
     "hostname",
     "hosts",
     "ld.so.cache",
-    "locale.alias",
     "localtime",
     "magic",
     "mime.types",
@@ -64,8 +62,16 @@ const ETC_FOR_ROOT: &[&str] = &[
     "timezone",
 ];
 
-/// Folders of `/etc` that are named after a runtime's version.
-const ETC_RUNTIMES: &[&str] = &["java", "perl", "php", "python"];
+/// The folders of `/etc` that are named after a runtime and its version.
+static RUNTIME_SETTINGS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let is_runtime = |entry: &DirEntry| {
+        let name = entry.file_name();
+        let mut runtimes = ["java", "perl", "php", "python"].iter();
+        runtimes.any(|runtime| name.as_encoded_bytes().starts_with(runtime.as_bytes()))
+    };
+    let entries = fs::read_dir("/etc").into_iter().flatten().flatten();
+    entries.filter(is_runtime).map(|it| it.path()).collect()
+});
 
 /// Git settings that change what `status`, `diff` and `log` say, and hold no secret.
 const GIT_SETTINGS: &[(&str, &str)] = &[
@@ -90,7 +96,7 @@ impl Policy {
 
     /// Lets it read one file or folder that it needs no grant for, keys apart.
     pub(crate) fn read_by_default(&mut self, fence: &Fence<'_>, path: &Path) {
-        self.allow(Access::Read, fence.by_default(&resolve(path)));
+        self.allow(Access::Read, fence.by_default(&fence.resolve(path)));
     }
 
     /// Lets it read the folder of its own code, unless that is home or the like.
@@ -99,7 +105,7 @@ impl Policy {
         if self.can_read(folder) {
             return true;
         }
-        let folder = resolve(folder);
+        let folder = fence.resolve(folder);
         let own = !fence.is_shared(&folder);
         if own {
             self.allow(Access::Read, fence.by_default(&folder));
@@ -109,14 +115,12 @@ impl Policy {
 
     /// Lets it read the session's transcript, and none of the others beside it.
     pub(crate) fn read_transcript(&mut self, fence: &Fence<'_>, file: &Path) {
-        let is_jsonl = |file: &Path| file.extension().is_some_and(|end| end == "jsonl");
-        let Ok(Opening { root, .. }) = fence.read(file) else {
-            return;
-        };
-        match (root.is_file(), is_jsonl(&root)) {
-            (true, true) => self.allow(Access::Read, [root]),
-            (true, false) => self.allow(Access::Read, fence.by_default(&root)),
-            (false, _) => {}
+        // The path comes from the event, so it must not open just anything.
+        if let Ok(Opening { root, .. }) = fence.read(file)
+            && root.extension().is_some_and(|end| end == "jsonl")
+            && root.is_file()
+        {
+            self.allow(Access::Read, [root]);
         }
     }
 
@@ -172,17 +176,11 @@ impl Policy {
             return self.system_folder(fence, etc);
         }
         self.allow_linked(Access::List, etc);
-        // One listing costs less than trying each name.
-        for entry in etc.read_dir().into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let name = name.to_str().unwrap_or("?");
-            if ETC_RUNTIMES.iter().any(|runtime| name.starts_with(runtime)) {
-                self.allow_linked(Access::Read, entry.path());
-            }
-            let wanted = |path: &&&str| is_within(path.as_ref(), name.as_ref());
-            for path in ETC_FOR_ROOT.iter().filter(wanted) {
-                self.allow_linked(Access::Read, etc.join(path));
-            }
+        for path in ETC_FOR_ROOT {
+            self.allow_linked(Access::Read, etc.join(path));
+        }
+        for folder in &*RUNTIME_SETTINGS {
+            self.allow_linked(Access::Read, folder);
         }
     }
 
@@ -199,8 +197,8 @@ impl Policy {
 
     fn project(&mut self, fence: &Fence<'_>) {
         let project = fence.project();
-        let holds_home = fence.home().is_some_and(|home| is_within(home, project));
-        if fence.home() == Some(project) || holds_home && project.components().count() <= 2 {
+        let holds_home = fence.home().is_some_and(|home| home.starts_with(project));
+        if fence.home() == Some(project) || holds_home && is_common(project) {
             return;
         }
         self.open(Opening {
@@ -240,4 +238,23 @@ pub(crate) fn harmless_git_config(home: &Path) -> (String, Option<PathBuf>) {
     }
     let ignore = config.values("core", "excludesfile").last();
     (text, ignore.map(|path| git::expand(path, home, Some(home))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sandbox::Protected;
+
+    #[test]
+    fn no_project_or_path_entry_opens_a_folder_that_is_everyones() {
+        let protected = Protected::default();
+        let fence = Fence::new(&protected, "/".as_ref(), Some("/opt/service".as_ref()));
+        let policy = Policy::standard(&fence, &["/tmp".into(), "/var/bin".into()]);
+        for closed in ["/tmp/a", "/var/lib/a", "/home/other/a", "/opt/service/a"] {
+            assert!(!policy.can_read(closed.as_ref()), "{closed}");
+        }
+        assert!(policy.can_read("/etc/passwd".as_ref()));
+        let is_root = rustix::process::geteuid().is_root();
+        assert_eq!(policy.can_read("/etc/ssl/private/a".as_ref()), !is_root);
+    }
 }

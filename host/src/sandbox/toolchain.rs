@@ -5,7 +5,6 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::fence::{Fence, is_within};
-use super::links::resolve;
 use super::policy::{Access, Policy};
 use super::profile::SYSTEM_PROGRAMS;
 
@@ -66,7 +65,7 @@ impl Policy {
             let mut known =
                 known.chain((fence.home() != Some(fence.project())).then(|| fence.project()));
             if !known.any(|folder| is_within(entry, folder)) && !self.can_read(entry) {
-                self.path_entry(fence, &resolve(entry));
+                self.path_entry(fence, &fence.resolve(entry));
             }
         }
     }
@@ -95,7 +94,7 @@ impl Policy {
         if !folder.is_absolute() || !folder.exists() {
             return;
         }
-        let folder = resolve(folder);
+        let folder = fence.resolve(folder);
         for part in parts {
             let path: PathBuf = folder.join(part).components().collect();
             if !fence.is_shared(&path) {

@@ -117,8 +117,8 @@ fn only_the_sessions_own_transcript_can_be_read() {
     let lab = Lab::new();
     let own = lab.world.write("../.claude/projects/p/s1.jsonl", "mine");
     lab.world.write("../.claude/projects/p/s2.jsonl", "other");
-    let key = lab.world.write("../.ssh/id_test", "key");
-    let line = "cat ~/.claude/projects/p/* ~/.claude/projects/p/s{1,2}.jsonl ~/.ssh/id_test; true";
+    let key = lab.world.write("../key", "key");
+    let line = "cat ~/.claude/projects/p/* ~/.claude/projects/p/s{1,2}.jsonl ~/key; true";
     let read = |path| {
         let event = lab
             .world

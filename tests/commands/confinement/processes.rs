@@ -117,3 +117,40 @@ fn with_no_sandbox_only_unsandboxed_handlers_run() {
         ("Landlock 1 and seccomp", 4)
     );
 }
+
+/// Some containers supervise system calls themselves, and a process can have only one supervisor.
+#[test]
+#[allow(unsafe_code)]
+fn under_another_supervisor_it_is_still_confined() {
+    let lab = Lab {
+        abi: Some(4),
+        ..Lab::new()
+    };
+    lab.world.write("a", "");
+    let allow_all = libc::sock_filter {
+        code: libc::BPF_RET as u16,
+        jt: 0,
+        jf: 0,
+        k: libc::SECCOMP_RET_ALLOW,
+    };
+    let supervised = || {
+        let program = libc::sock_fprog {
+            len: 1,
+            filter: (&raw const allow_all).cast_mut(),
+        };
+        let (mode, flags) = (
+            libc::SECCOMP_SET_MODE_FILTER,
+            libc::SECCOMP_FILTER_FLAG_NEW_LISTENER,
+        );
+        rustix::thread::set_no_new_privs(true).unwrap();
+        // SAFETY: the kernel only reads the program, which outlives the call.
+        assert!(unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program) } >= 0);
+
+        assert_eq!(lab.can(&[], "echo x > $TMPDIR/a; cat $TMPDIR/a"), "x");
+        for line in ["chmod 600 a", "chmod 600 $TMPDIR/a", "kill -0 $PPID"] {
+            lab.cannot(&[], line);
+        }
+    };
+    // The filter stays with the thread.
+    std::thread::scope(|scope| scope.spawn(supervised).join().unwrap());
+}

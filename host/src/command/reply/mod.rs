@@ -9,7 +9,7 @@ mod scan;
 
 use self::fields::Fields;
 use self::scan::{Placement, Scan, loose_values};
-use crate::model::{Answer, Event, HookError, Verdict};
+use crate::model::{Answer, Event, HookError, Json, Verdict};
 
 /// The events on which plain text is context for the model.
 const TEXT_IS_CONTEXT: &[&str] = &[
@@ -41,13 +41,15 @@ impl Reply {
         let text_is_context = TEXT_IS_CONTEXT.contains(&event.name());
         // A document for the model may well show examples of replies.
         let is_document = text_is_context && !event.kind().blockable;
-        let Scan { objects, between } = Scan::of(output);
-        let is_reply = |(object, placement): &(_, _)| match *placement {
+        let is_reply = |object: &Json, placement| match placement {
             Placement::Alone => true,
             Placement::Inline if is_document => false,
             _ => Fields::is_reply(object, is_document),
         };
-        let replies: Vec<_> = objects.into_iter().filter(is_reply).collect();
+        let Scan {
+            objects: replies,
+            between,
+        } = Scan::of(output, is_reply);
 
         let mut reply = Self::default();
         let is_only = replies.len() == 1;

@@ -21,14 +21,14 @@ pub(super) enum Placement {
     Alone,
 }
 
-/// Output, split into its objects and the rest.
+/// The wanted objects in some output, and the text that is no object.
 pub(super) struct Scan<'a> {
     pub objects: Vec<(Json, Placement)>,
     pub between: Vec<&'a str>,
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn of(text: &'a str) -> Self {
+    pub(super) fn of(text: &'a str, wanted: impl Fn(&Json, Placement) -> bool) -> Self {
         let mut scan = Self {
             objects: Vec::new(),
             between: Vec::new(),
@@ -43,10 +43,13 @@ impl<'a> Scan<'a> {
             let object = values.next().and_then(Result::ok);
             match object.and_then(|object| Json::parse(object.get()).ok()) {
                 Some(object) => {
-                    scan.between.push(&text[end..start]);
+                    scan.between
+                        .extend((end < start).then(|| &text[end..start]));
                     end = start + values.byte_offset();
                     let placement = placement(&text[..start], &text[end..]);
-                    scan.objects.push((object, placement));
+                    if wanted(&object, placement) {
+                        scan.objects.push((object, placement));
+                    }
                 }
                 None => budget = budget.saturating_sub(failed_after(&text[start..])),
             }
@@ -103,7 +106,10 @@ mod tests {
 
     #[test]
     fn finds_objects_among_stray_braces_and_quotes() {
-        let scan = Scan::of("it's \"{ odd\n{\"a\":\"}\"}\nsee {\"b\":1} {\"c\":");
+        let scan = Scan::of(
+            "it's \"{ odd\n{\"a\":\"}\"}\nsee {\"b\":1} {\"c\":",
+            |_, _| true,
+        );
         let found = scan.objects.iter().map(|(json, at)| (json.as_str(), *at));
         let expected = [
             ("{\"a\":\"}\"}", Placement::OwnLines),
@@ -114,6 +120,10 @@ mod tests {
 
     #[test]
     fn unclosed_nesting_is_given_up_on() {
-        assert!(Scan::of(&"{\"a\":".repeat(100_000)).objects.is_empty());
+        assert!(
+            Scan::of(&"{\"a\":".repeat(100_000), |_, _| true)
+                .objects
+                .is_empty()
+        );
     }
 }

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::model::{Change, Json};
+use crate::model::Change;
 
 const DENY: &str = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"no"}}"#;
 const ALLOW: &str = r#"{"hookSpecificOutput":{"permissionDecision":"allow"}}"#;

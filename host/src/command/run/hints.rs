@@ -14,16 +14,12 @@ const SEARCHED: usize = 16 << 10;
 const MAX_HINTS: usize = 3;
 const MAX_PATHS: usize = 8;
 
-const REFUSED: &[&str] = &[
-    "permission denied",
-    "operation not permitted",
-    "eacces",
-    "eperm",
-];
+const REFUSED: &[&str] = &["permission denied", "operation not permitted"];
 
 const NETWORK: &[&str] = &[
     "/dev/tcp/",
     "/dev/udp/",
+    "connect eperm",
     "could not resolve",
     "couldn't connect to server",
     "could not connect to server",
@@ -36,7 +32,7 @@ const NETWORK: &[&str] = &[
 ];
 
 /// With a refusal, these point at the network too.
-const SOCKETS: &[&str] = &["connect eperm", "socket", "urlopen", "connectionerror"];
+const SOCKETS: &[&str] = &["socket", "urlopen", "connectionerror"];
 
 const DESKTOP: &[&str] = &[
     "alsa lib",
@@ -60,94 +56,121 @@ const UNSET: &[&str] = &[
     "unset",
 ];
 
+const FAILED: &[&str] = &["cannot", "can't", "error", "fail", "not set", "unable"];
+const SET_BY_SHELL: &[&str] = &["HOSTNAME", "OLDPWD", "SHLVL"];
 const WRITING: &[&str] = &["creat", "mkdir", "remov", "touch", "writ"];
 
-/// The sandbox that a handler ran in.
+/// The circumstances in which a handler ran.
 pub(super) struct Confines<'a> {
     pub grants: &'a Grants,
     pub policy: &'a Policy,
     pub fence: &'a Fence<'a>,
     pub env: &'a Environment,
+    /// Whether it ended as a shell does that cannot execute a file.
+    pub not_executable: bool,
+}
+
+/// A refusal in words, and the grant that would lift it, if there is one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Hint {
+    pub text: String,
+    pub grant: Option<Grant>,
+}
+
+impl Hint {
+    fn needs(grant: Grant, refusal: &str) -> Self {
+        Self {
+            text: format!("{refusal} in the sandbox, and probably needs the grant `{grant}`"),
+            grant: Some(grant),
+        }
+    }
+
+    fn plain(text: String) -> Self {
+        Self { text, grant: None }
+    }
 }
 
 impl Confines<'_> {
-    /// What to tell the user about the refusals that `output` reveals.
-    pub(super) fn hints(&self, output: &str) -> Vec<String> {
-        let output = &output[output.ceil_char_boundary(output.len().saturating_sub(SEARCHED))..];
-        let lower = output.to_ascii_lowercase();
-        let lacks = |grant| !self.grants.contains(&grant);
-        let refused = mentions(&lower, REFUSED);
-        let mut hints = Vec::new();
-
-        let lines = || output.lines().zip(lower.lines());
-        let refusals = lines().filter(|(_, lower)| mentions(lower, REFUSED));
-        let paths =
-            refusals.filter(|(_, lower)| !mentions(lower, NETWORK) && !lower.contains("socket:"));
-        hints.extend(
-            paths
-                .take(MAX_PATHS)
-                .filter_map(|(line, lower)| self.for_path(line, lower)),
-        );
-        let no_socket = refused && hints.is_empty() && mentions(&lower, SOCKETS);
-        if lacks(Grant::Desktop) && mentions(&lower, DESKTOP) {
-            hints.push(needs(&Grant::Desktop, "it has no access to the desktop"));
-        } else if lacks(Grant::Network) && (no_socket || mentions(&lower, NETWORK)) {
-            hints.push(needs(&Grant::Network, "it has no network"));
-        }
-        for (line, _) in lines().filter(|(_, lower)| mentions(lower, UNSET)) {
-            hints.extend(self.for_variables(line));
-        }
-        if hints.is_empty() && lower.contains("operation not permitted") {
-            let what = "the sandbox probably refused it a socket, a signal or the like";
-            hints.push(format!(
-                "{what}; see if it needs `network`, `desktop` or `unsandboxed`"
-            ));
-        }
+    /// The refusals that a handler's `command` and what it `said` reveal.
+    pub(super) fn hints(&self, command: &str, said: &[&str]) -> Vec<Hint> {
+        let expanded = command.split('$').skip(1);
+        let names = expanded.filter_map(|rest| words(rest.trim_start_matches('{')).next());
+        let mut hints: Vec<_> = names.filter_map(|name| self.for_variable(name)).collect();
+        hints.extend(said.iter().flat_map(|output| self.for_output(output)));
         hints.sort();
         hints.dedup();
         hints.truncate(MAX_HINTS);
         hints
     }
 
-    fn for_variables(&self, line: &str) -> impl Iterator<Item = String> {
-        let words = line.split(|char: char| !char.is_ascii_alphanumeric() && char != '_');
-        let names = words.filter(|word| word.len() > 2 && !word.contains(char::is_lowercase));
-        names
-            .filter(|name| self.env.withholds(name))
-            .map(|name| needs(&Grant::Env(name.into()), &format!("it cannot see {name}")))
+    fn for_output(&self, output: &str) -> Vec<Hint> {
+        let output = &output[output.ceil_char_boundary(output.len().saturating_sub(SEARCHED))..];
+        let lower = output.to_ascii_lowercase();
+        let lacks = |grant| !self.grants.contains(&grant);
+        let lines_with = |any_of| {
+            let lines = output.lines().zip(lower.lines());
+            lines.filter(move |(_, lower)| mentions(lower, any_of))
+        };
+
+        let is_socket = |line: &str| mentions(line, NETWORK) || line.contains("socket:");
+        let refusals = lines_with(REFUSED).filter(|(_, lower)| !is_socket(lower));
+        let paths = refusals.take(MAX_PATHS);
+        let mut hints =
+            Vec::from_iter(paths.filter_map(|(line, lower)| self.for_path(line, lower)));
+        let no_socket = hints.is_empty() && mentions(&lower, REFUSED) && mentions(&lower, SOCKETS);
+        if lacks(Grant::Desktop) && lines_with(DESKTOP).any(|(_, it)| mentions(it, FAILED)) {
+            hints.push(Hint::needs(Grant::Desktop, "it has no desktop"));
+        } else if lacks(Grant::Network) && (no_socket || mentions(&lower, NETWORK)) {
+            hints.push(Hint::needs(Grant::Network, "it has no network"));
+        }
+        let names = lines_with(UNSET).flat_map(|(line, _)| words(line));
+        hints.extend(names.filter_map(|name| self.for_variable(name)));
+        if hints.is_empty() && lower.contains("operation not permitted") {
+            let text = "the sandbox probably refused it a socket, a signal or the like; \
+                        it may need `network`, `desktop` or `unsandboxed`";
+            hints.push(Hint::plain(text.into()));
+        }
+        hints
     }
 
-    fn for_path(&self, line: &str, lower: &str) -> Option<String> {
+    fn for_variable(&self, name: &str) -> Option<Hint> {
+        let is_usual = name.len() > 2 && !name.contains(char::is_lowercase);
+        let is_lacking = is_usual && !SET_BY_SHELL.contains(&name) && self.env.withholds(name);
+        is_lacking.then(|| Hint::needs(Grant::Env(name.into()), &format!("it cannot see {name}")))
+    }
+
+    fn for_path(&self, line: &str, lower: &str) -> Option<Hint> {
         let path = resolve(&self.fence.project().join(refused_path(line, lower)?));
-        if self.policy.can_write(&path) || path.starts_with("/proc") {
+        let shown = path.to_str().filter(|it| text::printable(it) == *it)?;
+        // Executing a file that lacks the permission is refused in the same words.
+        let is_own_fault = self.not_executable && self.policy.can_read(&path);
+        if is_own_fault || self.policy.can_write(&path) || path.starts_with("/proc") {
             return None;
         }
-        let shown = text::printable(path.to_str()?);
+        let protected = |refusal| {
+            let why = "which is protected from every grant but `unsandboxed`";
+            Hint::plain(format!("{refusal}, {why}"))
+        };
         if path.exists() && !self.policy.can_read(&path) && !mentions(lower, WRITING) {
-            let grant = Grant::Read(self.location(&path));
+            let refusal = format!("it cannot open {shown}");
             return Some(match self.fence.read(&path) {
-                Ok(_) => needs(&grant, &format!("it cannot open {shown}")),
-                Err(_) => format!("it cannot open {shown}, which no grant but `unsandboxed` opens"),
+                Ok(_) => Hint::needs(Grant::Read(self.location(&path)), &refusal),
+                Err(_) => protected(refusal),
             });
-        }
-        // A script that merely is not executable is refused in the same words.
-        if lower.contains("exec") {
-            return None;
         }
         let project = self.fence.project();
         let folder = path.parent().filter(|it| !self.fence.is_shared(it));
         let wide = [path.starts_with(project).then_some(project), folder];
         let mut choices = wide.into_iter().flatten().chain([&*path]);
-        let refusal = format!("it cannot write {shown}");
-        Some(
-            match choices.find(|root| self.fence.would_write(root, &path)) {
-                Some(root) if path.parent() == Some("/tmp".as_ref()) => {
-                    needs(&Grant::Write(self.location(root)), &refusal) + ", or to use $TMPDIR"
-                }
-                Some(root) => needs(&Grant::Write(self.location(root)), &refusal),
-                None => format!("{refusal}, which is protected from every grant but `unsandboxed`"),
-            },
-        )
+        let refusal = match path.parent() == Some("/tmp".as_ref()) {
+            true => format!("it cannot write {shown}, which is not its $TMPDIR,"),
+            false => format!("it cannot write {shown}"),
+        };
+        let root = choices.find(|root| self.fence.would_write(root, &path));
+        Some(match root {
+            Some(root) => Hint::needs(Grant::Write(self.location(root)), &refusal),
+            None => protected(refusal),
+        })
     }
 
     fn location(&self, path: &Path) -> Location {
@@ -159,10 +182,8 @@ impl Confines<'_> {
     }
 }
 
-fn needs(grant: &Grant, because: &str) -> String {
-    let grant = grant.to_string();
-    let grant = text::printable(&grant);
-    format!("{because} in the sandbox, and probably needs the grant `{grant}`")
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|char: char| !char.is_ascii_alphanumeric() && char != '_')
 }
 
 fn mentions(text: &str, any_of: &[&str]) -> bool {

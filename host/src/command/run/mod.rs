@@ -26,6 +26,8 @@ use crate::sandbox::{Fence, Launch, Policy, Protected, Sandbox, SandboxError};
 
 /// How many changed files a failure names.
 const MAX_NAMED: usize = 3;
+/// Longer context is a document, and the errors that it mentions are not the handler's.
+const MAX_REMARK: usize = 512;
 
 /// What all of a host's command handlers share.
 #[derive(Clone, Debug, Default)]
@@ -152,13 +154,19 @@ impl CommandHandler {
                 policy,
                 fence: &fence,
                 env: &env,
+                not_executable: output.status.code() == Some(126),
             };
-            let said = [reply.answer.message.as_deref().unwrap_or_default()];
-            let hints = complaints
-                .iter()
-                .chain(&said)
-                .flat_map(|it| confines.hints(it));
-            hints.for_each(|hint| call.warn(hint));
+            // A caught error is often printed where context is expected.
+            let context = reply.answer.context.instructions.iter();
+            let remarks = context.chain(&reply.answer.message).map(String::as_str);
+            let remarks = remarks.filter(|text| text.len() <= MAX_REMARK);
+            let said: Vec<_> = complaints.into_iter().chain(remarks).collect();
+            for hint in confines.hints(&pin.spec().action.to_string(), &said) {
+                match hint.grant {
+                    Some(grant) => call.warn_of_missing(grant, &hint.text),
+                    None => call.warn(hint.text),
+                }
+            }
         }
         reply.warnings.into_iter().for_each(|it| call.warn(it));
         Ok(reply.answer)
