@@ -7,18 +7,19 @@ use anyhow::{Context, Result};
 
 use super::advice;
 use crate::engine::{Host, HostBuilder};
-use crate::model::{Event, Workspace};
-use crate::trust::Places;
+use crate::model::Event;
+use crate::trust::{Places, Plan};
+use crate::wasm::Runtime;
 
 /// A host with the hooks that are approved here. Given an event, it has only those that may match it.
-pub(super) fn approved(places: &Places, _event: Option<&Event>) -> Result<HostBuilder> {
-    // TODO(trust): open the plan at `start_dir()`; pass on its project, hooks, notices and stop cap.
-    let workspace = Workspace {
-        project: Some(start_dir()?),
-        home: Some(places.home.clone()),
-    };
+pub(super) fn approved(places: &Places, event: Option<&Event>) -> Result<HostBuilder> {
+    let plan = Plan::open(places, &start_dir()?, event)?;
+    let runtime = event.map_or_else(Runtime::pooled, |_| Runtime::one_shot());
     Ok(Host::builder()
-        .workspace(workspace)
+        .workspace(plan.workspace())
+        .max_stop_continuations(plan.max_stop_continuations())
+        .notices(plan.notices())
+        .hooks(plan.into_hooks(&runtime))
         .advice(advice::way_out, advice::remedy))
 }
 

@@ -1,21 +1,27 @@
 //! The `hookbox` command: one file per subcommand, and no policy.
 
+mod add;
 mod advice;
 mod allow;
 mod background;
 mod build;
 mod check;
 mod completions;
+mod disable;
+mod enable;
 mod hosting;
 mod inspect;
+mod list;
 mod log;
 mod new;
 mod push;
+mod remove;
 mod run;
 mod serve;
 mod terminal;
 mod test;
 mod trial;
+mod trust;
 mod try_event;
 
 use std::env;
@@ -48,6 +54,12 @@ enum Command {
     Check(check::Args),
     Log(log::Args),
     Allow(allow::Args),
+    Add(add::Args),
+    Remove(remove::Args),
+    Trust(trust::Args),
+    List(list::Args),
+    Disable(disable::Args),
+    Enable(enable::Args),
 
     New(new::Args),
     Build(build::Args),
@@ -70,6 +82,12 @@ impl Command {
             Self::Check(args) => args.execute(&places.resolve()?),
             Self::Log(args) => args.execute(&places.resolve()?),
             Self::Allow(args) => args.execute(&places.resolve()?),
+            Self::Add(args) => args.execute(&places.resolve()?),
+            Self::Remove(args) => args.execute(&places.resolve()?),
+            Self::Trust(args) => args.execute(&places.resolve()?),
+            Self::List(args) => args.execute(&places.resolve()?),
+            Self::Disable(args) => args.execute(&places.resolve()?),
+            Self::Enable(args) => args.execute(&places.resolve()?),
 
             Self::New(args) => args.execute(),
             Self::Build(args) => args.execute(),

@@ -1,12 +1,16 @@
 //! Talking to a person. Print through `anstream`, which keeps colour for terminals.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+
+use crate::model::text::printable;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -20,6 +24,24 @@ pub(super) struct Consent {
     /// Approve without asking
     #[arg(long, short)]
     pub yes: bool,
+}
+
+/// Lets scripts pass `--yes` to a command that never asks.
+#[derive(clap::Args)]
+pub(super) struct NoConsent {
+    #[arg(long = "yes", short = 'y', hide = true)]
+    _yes: bool,
+}
+
+/// The folder that the person is in.
+pub(super) fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().context("the working directory cannot be read")
+}
+
+/// Ends a command with one line, which may hold other people's text.
+pub(super) fn say(message: impl AsRef<str>) -> Result<ExitCode> {
+    print(&format!("{}\n", printable(message.as_ref())))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 impl Consent {
@@ -51,7 +73,14 @@ impl Consent {
 
 /// Does `work` under a spinner on a terminal, and after a plain line anywhere else.
 pub(super) fn step<T>(label: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")?;
+    let _spinner = spinner(label);
+    work()
+}
+
+/// Shows that something is going on, until the result is dropped.
+pub(super) fn spinner(label: &str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{spinner} {msg} ({elapsed})").expect("a valid template");
     let spinner = ProgressBar::new_spinner()
         .with_style(style)
         .with_message(label.to_owned());
@@ -59,9 +88,7 @@ pub(super) fn step<T>(label: &str, work: impl FnOnce() -> Result<T>) -> Result<T
         anstream::eprintln!("{label}");
     }
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let result = work();
-    spinner.finish_and_clear();
-    result
+    spinner
 }
 
 /// Tells the user something beside the command's output.

@@ -15,6 +15,8 @@ pub use condition::{Condition, InvalidCondition};
 pub use file::{FileError, Finding, Format, HandlerEntry, HooksFile, Position};
 pub use load::{LoadError, Loaded, Loader};
 pub use mcp::McpClient;
+#[cfg(feature = "cli")]
+pub(crate) use pin::Stamp;
 pub use pin::{Gap, LaunchProblem, Pin, PinError, PinnedFile};
 pub use run::{CommandHandler, Runner};
 pub use spec::{Action, HandlerSpec, OnFailure, Site};

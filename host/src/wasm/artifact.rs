@@ -36,9 +36,12 @@ impl Artifact {
 /// An artifact in the user's private store.
 #[cfg(feature = "cli")]
 pub(crate) trait StoredArtifact: Send + Sync + 'static {
-    /// The file, which need not exist. Nothing but [`Artifact::as_bytes`] may
+    /// The file, if it is there and whole. Nothing but [`Artifact::as_bytes`] may
     /// have been written there, and nobody else may be able to write there.
-    fn path(&self) -> PathBuf;
+    fn path(&self) -> Option<PathBuf>;
+
+    /// Waits until no other process is rebuilding it, and keeps them out while the result lives.
+    fn take_turn(&self) -> Option<std::fs::File>;
 
     /// Prepares the plugin again from its approved bytes, and stores the result
     /// if it can. This is called when the file is missing, damaged or outdated.
@@ -60,12 +63,20 @@ impl Code {
             Self::InMemory(artifact) => artifact.load(engine),
             #[cfg(feature = "cli")]
             Self::Stored(stored) => {
-                // SAFETY: `StoredArtifact::path` promises a file from `Component::serialize`
-                // that is not changed while it is mapped. wasmtime refuses other versions' files.
-                unsafe { Component::deserialize_file(engine, stored.path()) }.or_else(|error| {
-                    tracing::debug!("rebuilding an artifact: {error:#}");
-                    stored.rebuild().map_err(PluginError::Rebuild)?.load(engine)
-                })
+                let mapped = || {
+                    let path = stored.path()?;
+                    // SAFETY: `StoredArtifact::path` promises a file from `Component::serialize`
+                    // that is not changed while it is mapped. wasmtime refuses other versions' files.
+                    unsafe { Component::deserialize_file(engine, path) }
+                        .inspect_err(|error| tracing::debug!("an artifact is outdated: {error:#}"))
+                        .ok()
+                };
+                if let Some(component) = mapped() {
+                    return Ok(component);
+                }
+                let _turn = stored.take_turn();
+                let rebuilt = || stored.rebuild().map_err(PluginError::Rebuild)?.load(engine);
+                mapped().map_or_else(rebuilt, Ok)
             }
         }
     }

@@ -22,7 +22,7 @@ pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
 /// Size and mtime can be forged, but the kernel alone sets ctime, and a
 /// replaced file has another inode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Stamp {
+pub(crate) enum Stamp {
     Settled {
         device: u64,
         inode: u64,
@@ -35,6 +35,13 @@ pub(super) enum Stamp {
 }
 
 impl Stamp {
+    /// The state of the file at `path`, if it can be seen.
+    #[cfg(feature = "cli")]
+    pub fn of(path: &Path) -> Option<Self> {
+        let now = SystemTime::now();
+        Some(Self::new(&fs::metadata(path).ok()?, now))
+    }
+
     fn new(metadata: &Metadata, now: SystemTime) -> Self {
         // Kernels stamp files from a clock that ticks at least every 10 ms, and
         // file systems without fractions round by up to two seconds.

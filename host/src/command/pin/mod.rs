@@ -19,7 +19,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::disk::{Disk, Stamp, Witness};
+pub(crate) use self::disk::Stamp;
+use self::disk::{Disk, Witness};
 pub use self::findings::{Gap, LaunchProblem};
 pub(crate) use self::kinds::{is_plumbing, is_source};
 use self::survey::Survey;
@@ -86,6 +87,11 @@ impl Pin {
     /// Finds and hashes the code that `spec` would run at `site`. Nothing is executed.
     pub fn take(spec: &HandlerSpec, site: &Site) -> Result<Self, PinError> {
         Survey::new(site, Disk::new(&[]))?.pin(spec)
+    }
+
+    /// Pins another handler at the same site, without hashing the files that the two share.
+    pub fn take_another(&self, spec: &HandlerSpec) -> Result<Self, PinError> {
+        Survey::new(&self.site, Disk::new(&self.files))?.pin(spec)
     }
 
     /// Checks the pin against the disk at `site`, which may be another worktree.

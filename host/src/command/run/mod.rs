@@ -101,6 +101,11 @@ impl CommandHandler {
         self.pin.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The newest pin that a call found approved, for a host to keep as a cache.
+    pub fn pin(&self) -> Arc<Pin> {
+        self.known_pin().clone()
+    }
+
     /// The pin of the code that is on disk now, if that is approved.
     fn verified_pin(&self) -> Result<Arc<Pin>, HookError> {
         let known = self.known_pin().clone();

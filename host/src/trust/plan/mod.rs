@@ -1,0 +1,158 @@
+//! The sealed plan: all that `run` needs to know in one folder, worked out beforehand.
+//!
+//! A plan follows from the approvals, the managed layer and this binary, so it
+//! is only a cache. One that is missing, damaged or out of date is made again.
+
+mod cache;
+mod derive;
+mod hooks;
+mod notices;
+pub(super) mod pins;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use self::cache::Cache;
+use super::Places;
+use super::config::AgentName;
+use super::error::TrustError;
+use super::store::{Recipe, Store};
+use super::watch::Watch;
+use crate::command::{HandlerSpec, Site};
+use crate::model::{
+    Digest, Event, Grant, Grants, HookInfo, Notice, OnFailure, Seam, Subscriptions, Workspace,
+};
+use crate::sandbox::resolve;
+use crate::wasm::Limits;
+
+/// The hooks and settings that are in force in one folder.
+pub(crate) struct Plan {
+    store: Store,
+    contents: Contents,
+    starts_session: bool,
+}
+
+struct Contents {
+    head: Head,
+    hooks: Vec<Planned>,
+    /// The files that no `write=` grant covers. They are only loaded for a hook that has one.
+    sealed: Vec<PathBuf>,
+}
+
+/// What every event needs.
+#[derive(Serialize, Deserialize)]
+struct Head {
+    project: PathBuf,
+    home: PathBuf,
+    max_stop_continuations: Option<u32>,
+    record_events: bool,
+    notices: Vec<String>,
+    /// Notices of the user's own choices, which only the start of a session brings up.
+    reminders: Vec<String>,
+    watches: Vec<Watch>,
+}
+
+/// One hook, which is decoded only for the events that it may match.
+#[derive(Serialize, Deserialize)]
+struct Planned {
+    info: HookInfo,
+    subscriptions: Subscriptions,
+    grants: Grants,
+    /// Its source, unless the head watches that.
+    watch: Option<Watch>,
+    work: Work,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Work {
+    Plugin {
+        recipe: Recipe,
+        config: String,
+        limits: Limits,
+        on_failure: Option<OnFailure>,
+    },
+    Command(Command),
+    /// It is listed, and does not run.
+    None,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Command {
+    spec: HandlerSpec,
+    site: Site,
+    file: PathBuf,
+    agent: Option<AgentName>,
+    /// The approved versions of its code. A managed handler needs no approval.
+    pins: Option<Vec<Digest>>,
+}
+
+impl Planned {
+    fn writes(&self) -> bool {
+        self.grants
+            .iter()
+            .any(|grant| matches!(grant, Grant::Write(_)))
+    }
+}
+
+impl Plan {
+    /// The plan for `start`, the folder where the search for a project begins.
+    /// Given an event, it has only the hooks that may match it.
+    ///
+    /// An error means that hooks which should run cannot be known, so gates must close.
+    pub fn open(places: &Places, start: &Path, event: Option<&Event>) -> Result<Self, TrustError> {
+        let start = resolve(start);
+        let store = Store::open(places, &start)?;
+        let cache = Cache::new(&store, places, &start);
+        let contents = match cache.load(event) {
+            Some(contents) => contents,
+            None => {
+                let mut contents = derive::derive(places, &start)?;
+                if let Err(error) = cache.save(&contents) {
+                    contents.head.notices.push(notices::unsaved(&error));
+                }
+                contents
+                    .hooks
+                    .retain(|hook| event.is_none_or(|event| hook.subscriptions.may_match(event)));
+                contents
+            }
+        };
+        let starts_session = event.is_some_and(|event| event.seam() == Seam::SessionStart);
+        Ok(Self {
+            store,
+            contents,
+            starts_session,
+        })
+    }
+
+    /// The project and the home folder. With no approved project, the start folder stands in.
+    pub fn workspace(&self) -> Workspace {
+        let Head { project, home, .. } = &self.contents.head;
+        Workspace {
+            project: Some(project.clone()),
+            home: Some(home.clone()),
+        }
+    }
+
+    /// What the user should be told once per session.
+    pub fn notices(&self) -> impl Iterator<Item = Notice> {
+        let Head {
+            notices, reminders, ..
+        } = &self.contents.head;
+        notices
+            .iter()
+            .chain(reminders.iter().filter(|_| self.starts_session))
+            .map(Notice::once)
+    }
+
+    /// How often stop hooks can continue one turn, where `None` is without end.
+    pub fn max_stop_continuations(&self) -> Option<u32> {
+        self.contents.head.max_stop_continuations
+    }
+
+    /// Whether the user asked for events to be recorded.
+    #[expect(dead_code, reason = "recording is not wired in yet")]
+    pub fn records_events(&self) -> bool {
+        self.contents.head.record_events
+    }
+}
