@@ -3,5 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod examples;
+mod mistakes;
 mod suite;
 mod workshop;

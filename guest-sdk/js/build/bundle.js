@@ -1,10 +1,10 @@
 /** Bundles a plugin with its dependencies and the SDK, on esbuild. */
 
-import { SourceMap } from "node:module";
+import { SourceMap, isBuiltin } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-import { build } from "esbuild";
+import { build, formatMessagesSync } from "esbuild";
 
 const TOOLS = dirname(fileURLToPath(import.meta.url));
 
@@ -44,7 +44,7 @@ const options = (sdk) => ({
   target: "es2023",
   platform: "browser",
   legalComments: "none",
-  logLevel: "error",
+  logLevel: "silent",
   external: ["hookbox:*", "wasi:*"],
   define: { global: "globalThis" },
   alias: {
@@ -55,13 +55,31 @@ const options = (sdk) => ({
 });
 
 /**
+ * esbuild's messages as text, with advice that fits a plugin in place of its own.
+ *
+ * @param {import("esbuild").Message[]} messages
+ * @param {"error" | "warning"} kind
+ */
+export function explain(messages, kind) {
+  const advised = messages.map((message) => {
+    const missing = /^Could not resolve "([^.].*)"/.exec(message.text)?.[1];
+    if (!missing) return message;
+    const text = isBuiltin(missing)
+      ? 'A plugin runs on QuickJS, not Node. For granted files, import readFile from "hookbox".'
+      : "Add the package with `npm install`.";
+    return { ...message, notes: [{ text }] };
+  });
+  return formatMessagesSync(advised, { kind }).join("");
+}
+
+/**
  * What the plugin at `source` exports and needs.
  *
  * @param {string} source
  * @param {string} sdk
  */
 export async function survey(source, sdk) {
-  const { metafile, outputFiles } = await build({
+  const { metafile, outputFiles, warnings } = await build({
     ...options(sdk),
     entryPoints: [source],
     minifyWhitespace: true,
@@ -69,6 +87,7 @@ export async function survey(source, sdk) {
   const output = metafile.outputs["bundle.js"];
   const code = outputFiles[0]?.text ?? "";
   return {
+    warnings: explain(warnings, "warning"),
     handlers: Object.entries(INTERFACES).filter(([name]) => output?.exports.includes(name)),
     history: Boolean(output?.inputs[relative(".", join(sdk, "history.ts"))]?.bytesInOutput),
     polyfills: POLYFILLS.filter(({ named }) => named.test(code)).map(({ module }) => tool(module)),
@@ -90,6 +109,7 @@ export async function bundle(source, sdk, plugin, imports) {
     `import * as wrap from ${quoted(join(sdk, "exports.ts"))};`,
     `import * as plugin from ${quoted(resolve(source))};`,
     `const imports = { ${imports.map(([name]) => name).join(", ")} };`,
+    ...plugin.handlers.map(([name]) => `wrap.requireFunction("${name}", plugin.${name});`),
     ...plugin.handlers.map(
       ([name, exported]) => `export const ${exported} = wrap.${name}(plugin.${name}, imports);`,
     ),
@@ -99,7 +119,7 @@ export async function bundle(source, sdk, plugin, imports) {
     stdin: { contents: entry.join("\n"), resolveDir: "." },
     sourcemap: "external",
     sourcesContent: false,
-    // Spares the runtime's memory the text of comments, and the build's folders their mention.
+    // Leaves out esbuild's comments, which would name this machine's folders.
     minifyWhitespace: true,
     lineLimit: 200,
   });

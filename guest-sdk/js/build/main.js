@@ -9,7 +9,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 
-import { bundle, survey } from "./bundle.js";
+import { bundle, explain, survey } from "./bundle.js";
 
 const [step, source = "", sdk = "", stage = ""] = process.argv.slice(2);
 
@@ -21,6 +21,7 @@ async function report({ handlers, history }) {
 
 /** @param {Awaited<ReturnType<typeof survey>>} plugin */
 async function compile(plugin) {
+  process.stderr.write(plugin.warnings);
   const world = await readFile(join(stage, "wit", "world.wit"), "utf8");
   const imports = [...world.matchAll(/import (\S+\/(\w+)@[\d.]+);/g)].map(
     ([, id = "", name = ""]) => /** @type {[string, string]} */ ([name, id]),
@@ -33,19 +34,20 @@ async function compile(plugin) {
   } catch (error) {
     // Top-level code has thrown, and its stack points into the bundle.
     const stack = error instanceof Error ? error.message : String(error);
-    const mapped = stack.replaceAll(/\S*user\.js:(\d+):(\d+)/g, (_, line, column) => {
+    const mapped = stack.replaceAll(/^.*user\.js:(\d+):(\d+).*\n?/gm, (_, line, column) => {
       const found = places[Number(line) - 1]?.findLast(([at]) => at < Number(column));
-      return `(${found?.[1] ? found[1] : "hookbox"}`;
+      return found?.[1] ? `    at ${found[1]}\n` : "";
     });
-    throw new Error(mapped, { cause: error });
+    throw new Error(mapped.replace(/^.*module evaluation: /, "top-level code threw "), {
+      cause: error,
+    });
   }
 }
 
 try {
   await (step === "survey" ? report : compile)(await survey(source, sdk));
 } catch (error) {
-  // esbuild has already printed its own errors, with their places.
-  if (!(error instanceof Error)) throw error;
-  if (!("errors" in error)) process.stderr.write(`${error.message}\n`);
+  const { errors, message } = /** @type {Partial<import("esbuild").BuildFailure>} */ (error);
+  process.stderr.write(errors ? explain(errors, "error") : `${String(message)}\n`);
   process.exitCode = 1;
 }

@@ -50,7 +50,8 @@ function wrongAnswer(name: string, answer: unknown, expected: string): TypeError
 }
 
 function lowerVerdict(verdict: Verdict | undefined): Variant {
-  switch (verdict?.kind) {
+  if (verdict == null) return { tag: "allow" };
+  switch (verdict.kind) {
     case "allow":
     case "approve":
       return { tag: verdict.kind };
@@ -59,13 +60,13 @@ function lowerVerdict(verdict: Verdict | undefined): Variant {
     case "interrupt":
       return { tag: verdict.kind, val: text(verdict.reason, "a reason") };
     default:
-      if (verdict == null) return { tag: "allow" };
       throw wrongAnswer("guardrail", verdict, "a verdict, such as block(reason),");
   }
 }
 
 function lowerChange(change: Change | undefined): Variant {
-  switch (change?.kind) {
+  if (change == null) return { tag: "keep" };
+  switch (change.kind) {
     case "keep":
       return { tag: "keep" };
     case "value":
@@ -78,7 +79,6 @@ function lowerChange(change: Change | undefined): Variant {
         val: change.edits.map((edit) => ({ ...edit, text: text(edit.text, "an edited text") })),
       };
     default:
-      if (change == null) return { tag: "keep" };
       throw wrongAnswer("middleware", change, "a change, such as replaceCommand(command),");
   }
 }
@@ -99,7 +99,8 @@ function lowerInjection(answer: Injection | string | undefined): Required<Inject
 }
 
 function lowerDecision(decision: Decision | undefined): Variant {
-  switch (decision?.kind) {
+  if (decision == null) return { tag: "stop" };
+  switch (decision.kind) {
     case "stop":
       return { tag: "stop" };
     case "continue": {
@@ -109,12 +110,16 @@ function lowerDecision(decision: Decision | undefined): Variant {
     case "halt":
       return { tag: "halt", val: text(decision.reason, "a reason") };
     default:
-      if (decision == null) return { tag: "stop" };
       throw wrongAnswer("stopHook", decision, "a decision, such as continueWith(reason),");
   }
 }
 
 const ignore = () => undefined;
+
+/** Runs during the build, which is the better time to fail. */
+export function requireFunction(name: string, handler: unknown): void {
+  if (typeof handler !== "function") throw new TypeError(`\`${name}\` must be a function`);
+}
 
 export function init(handler: (config: Json) => unknown, imports: Imports) {
   const call = (config: string) => handler(JSON.parse(config) as Json);

@@ -45,7 +45,7 @@ export function writeFile(path: string, content: string): void {
   const bytes = new TextEncoder().encode(text(content, "a file's content"));
   try {
     const file = open(path, true);
-    for (let offset = 0n; offset < bytes.length; ) {
+    for (let offset = 0n; offset < bytes.length;) {
       offset += file.write(bytes.subarray(Number(offset), Number(offset + CHUNK)), offset);
     }
   } catch (cause) {

@@ -46,7 +46,8 @@ class _State(MutableMapping[str, str]):
         host.state.delete(text(key, "a key"))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(host.state.keys())
+        keys: list[str] = host.state.keys()
+        return iter(keys)
 
     def __len__(self) -> int:
         return len(host.state.keys())
