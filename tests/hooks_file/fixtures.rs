@@ -63,3 +63,24 @@ pub fn host(world: &World, loader: Loader) -> Host {
 pub fn session(world: &World, loader: Loader) -> Session {
     host(world, loader).session("s")
 }
+
+/// A world whose project has an approved `hooks/guard.sh` on every tool call and prompt.
+pub fn guarded(script: &str) -> World {
+    let world = World::bare();
+    world.write("hooks/guard.sh", script);
+    let guard = [command("sh hooks/guard.sh")];
+    world.write(
+        "hooks.json",
+        json!({"PreToolUse": guard, "UserPromptSubmit": guard}).to_string(),
+    );
+    world.hookbox(&["add", "hooks.json", "--yes"]).succeeded();
+    world
+}
+
+/// The runs that `hookbox log` lists under `filters`.
+pub fn logged(world: &World, filters: &[&str]) -> Vec<Value> {
+    let output = world
+        .hookbox(&[&["log", "--json"], filters].concat())
+        .succeeded();
+    output.json().as_array().unwrap().clone()
+}

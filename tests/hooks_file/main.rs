@@ -3,10 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod allow;
 mod check;
 mod conditions;
 mod fixtures;
 mod loading;
+mod log;
 mod mcp;
 mod parsing;
 mod pins;

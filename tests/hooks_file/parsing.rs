@@ -234,6 +234,10 @@ fn common_mistakes_warn_and_still_load() {
         (group("PreTooluse", "Bash"), "did you mean `PreToolUse`?"),
         (group("session_start", "*"), "did you mean `SessionStart`?"),
         (group("PreToolUse", "bash"), "write `Bash`"),
+        (group("PreToolUse", "Edit|Wrtie"), "write `Write`"),
+        (group("PreToolUse", "Bash."), "stray character"),
+        (group("PreToolUse", "Ｂash"), "stray character"),
+        (running("echo\u{a0}hi"), "non-breaking space"),
         (group("PreToolUse", "mcp__github"), "mcp__github__.*"),
         (group("PreToolUse", "Bash(git push)"), "permission rule"),
         (

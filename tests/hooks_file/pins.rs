@@ -240,6 +240,14 @@ fn a_script_in_the_root_brings_only_what_it_names() {
 }
 
 #[test]
+fn bytecode_in_the_root_counts_where_python_reads_it() {
+    let world = world(&[("guard.py", "import rules"), ("rules.py", "")]);
+    let planted = "__pycache__/rules.cpython-312.pyc";
+    assert!(!notices_write(&world, "python3 guard.py", planted));
+    assert!(notices_write(&world, "python3 -E guard.py", planted));
+}
+
+#[test]
 fn a_planted_module_is_noticed_by_inline_python() {
     let world = world(&[(
         "hooks/guard.sh",
@@ -422,9 +430,14 @@ fn a_users_hook_has_one_digest_in_every_project() {
 
 #[test]
 fn what_cannot_be_covered_is_said() {
-    let world = world(&[("hooks/a.py", "import requests, json\n")]);
+    let world = world(&[
+        ("hooks/a.py", "import requests, json\n"),
+        ("b/b.sh", ""),
+        ("b/rules.yaml", ""),
+    ]);
     for (line, gap) in [
         ("npx some-linter", Gap::Runner("npx".into())),
+        ("sh b/b.sh", Gap::Data("rules.yaml".into())),
         ("npm test", Gap::Runner("npm".into())),
         ("python3 -m pytest", Gap::Runner("pytest".into())),
         ("curl -s localhost", Gap::Download("curl".into())),

@@ -223,6 +223,7 @@ impl<'a> Document<'a> {
                     "JSON allows no trailing comma; remove it"
                 }
                 Some('\'' | '“' | '”') => "JSON strings take plain double quotes",
+                Some('`') => "it has a Markdown code fence; remove that",
                 Some('\0') => "it has NUL bytes, as UTF-16 does; save it as UTF-8",
                 _ => message.split(" at line ").next().unwrap_or(&message),
             };

@@ -118,6 +118,17 @@ pub(super) fn key(key: &str, known: &[&str], owner: &str) -> Option<Problem> {
 pub(super) fn matcher(kind: &EventKind, matcher: &Matcher) -> Option<Problem> {
     let text = matcher.as_str();
     let Some(mut names) = matcher.names() else {
+        if !text.is_ascii()
+            || text.split('|').any(|name| {
+                name.strip_suffix('.')
+                    .is_some_and(|name| TOOLS.contains(&name))
+            })
+        {
+            let message = format!(
+                "the matcher {text:?} has a stray character, so it is read as a regex that may match nothing"
+            );
+            return Some(Problem::new(message, "retype it with the exact names"));
+        }
         let is_rule = |part: &str| {
             part.split_once('(').is_some_and(|(tool, rest)| {
                 TOOLS.contains(&tool) && !rest.starts_with('?') && !rest.ends_with('?')
@@ -168,10 +179,14 @@ fn tool(name: &str) -> Option<Problem> {
     } else if name.contains(' ') {
         "separate names with `|`".to_owned()
     } else {
+        let is_near = |tool: &&&str| {
+            tool.eq_ignore_ascii_case(name) || strsim::damerau_levenshtein(tool, name) == 1
+        };
         let meant = TOOLS
             .iter()
-            .find(|tool| tool.eq_ignore_ascii_case(name) && **tool != name)?;
-        format!("names are case-sensitive: write `{meant}`")
+            .find(is_near)
+            .filter(|_| !TOOLS.contains(&name))?;
+        format!("names are exact and case-sensitive: write `{meant}`")
     };
     Some(Problem::new(format!("`{name}` matches no tool"), advice))
 }

@@ -52,6 +52,18 @@ pub(super) fn problems(spec: &HandlerSpec) -> Vec<Problem> {
                     format!("put it in double quotes: \"${{{name}}}/...\""),
                 ));
             }
+            let is_pasted = |part: &Part| matches!(part, Part::Text { text, quoted: false } if text.contains(['\u{a0}', '“', '”', '‘', '’']));
+            if commands
+                .iter()
+                .flat_map(|command| command.parts())
+                .any(is_pasted)
+            {
+                let message = "the command has a non-breaking space or a curly quote, which a shell reads as a letter";
+                problems.push(Problem::new(
+                    message,
+                    "retype it with plain spaces and quotes",
+                ));
+            }
             if !script.is_complete {
                 problems.push(Problem::new(
                     "the command seems to have an unclosed quote or bracket",

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::command::pin::{is_plumbing, is_source};
+use crate::command::pin::{is_launcher, is_plumbing, is_source};
 use crate::command::syntax::{Part, Script, Word};
 use crate::command::{Action, HandlerSpec};
 
@@ -63,7 +63,7 @@ fn label(action: &Action) -> Option<String> {
     let program = || {
         commands
             .iter()
-            .filter_map(|words| words.first())
+            .filter_map(|words| words.iter().find(|word| !is_launcher(word)))
             .find(|word| !word.is_empty() && !is_plumbing(word))
     };
     Some(

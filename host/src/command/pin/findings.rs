@@ -19,6 +19,8 @@ pub enum Gap {
     Package(String),
     /// A project's own script, such as its test suite.
     ProjectCode(String),
+    /// Settings or rules beside a script, which a pin cannot tell from what the script writes.
+    Data(String),
     /// A script that is named but not there. If it appears, the pin changes.
     Absent(PathBuf),
     /// Code, or the path to it, that is worked out at run time.
@@ -35,6 +37,7 @@ impl fmt::Display for Gap {
             Self::Program(name) => write!(f, "the installed program `{name}`"),
             Self::Package(name) => write!(f, "the installed package `{name}`"),
             Self::ProjectCode(name) => write!(f, "the project's own `{name}`"),
+            Self::Data(name) => write!(f, "data files beside the script, such as `{name}`"),
             Self::Absent(path) => {
                 write!(
                     f,

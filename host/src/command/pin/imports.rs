@@ -139,7 +139,12 @@ impl Survey<'_> {
             if name.is_empty() || self.disk.kind(&package)? != Kind::Folder {
                 break;
             }
-            for (path, _) in self.disk.list(&package)?.iter() {
+            let mut listings = vec![self.disk.list(&package)?];
+            let bytecode = package.join("__pycache__");
+            if self.reads_bytecode && self.disk.kind(&bytecode)? == Kind::Folder {
+                listings.push(self.disk.list(&bytecode)?);
+            }
+            for (path, _) in listings.iter().flat_map(|listing| listing.iter()) {
                 let stem = module_name(path);
                 let is_module = matches!(
                     path.extension().and_then(|e| e.to_str()),

@@ -149,3 +149,15 @@ pub(crate) fn is_plumbing(program: &str) -> bool {
     );
     is_general || among(TOOLS, program)
 }
+
+/// Whether `word` only leads up to the program that matters, as in `npx -y prettier`.
+pub(crate) fn is_launcher(word: &str) -> bool {
+    word.starts_with('-') || among("npx pnpx bunx uvx uv pnpm poetry run exec env", word)
+}
+
+/// Whether `path` is data that may steer a script.
+pub(super) fn is_settings(path: &Path) -> bool {
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    extension.is_some_and(|extension| among("json yaml yml toml ini conf cfg", extension))
+        && file_name(path) != "hooks.json"
+}

@@ -5,6 +5,7 @@
 //! showing that nothing has changed costs one `stat` per fact and no hashing.
 
 mod arguments;
+mod beside;
 mod disk;
 mod expand;
 mod findings;
@@ -22,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::disk::Stamp;
 use self::disk::{Disk, Witness};
 pub use self::findings::{Gap, LaunchProblem};
-pub(crate) use self::kinds::{is_plumbing, is_source};
+pub(crate) use self::kinds::{is_launcher, is_plumbing, is_source};
 use self::survey::Survey;
 use super::{HandlerSpec, Site};
 use crate::model::Digest;
