@@ -4,6 +4,7 @@
 mod support;
 
 mod authority;
+mod binary;
 mod budgets;
 mod contract;
 mod guests;

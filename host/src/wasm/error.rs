@@ -77,7 +77,7 @@ pub enum PluginError {
     )]
     Mismatch(String),
     /// Instantiating the component, or its `init`, failed.
-    #[error("while starting, it {0}; check the plugin's `config`")]
+    #[error("while starting, it {0}; check its `config` and `limits`, or tell its author")]
     Init(HookError),
     /// Compiling took too long.
     #[error(
