@@ -82,7 +82,12 @@ impl World {
 
     /// The binary, in the project, with nothing of this machine's environment but `PATH`.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(HOOKBOX);
+        self.command_of(HOOKBOX.as_ref(), args)
+    }
+
+    /// Like [`Self::command`], for the binary under another name.
+    pub fn command_of(&self, binary: &Path, args: &[&str]) -> Command {
+        let mut command = Command::new(binary);
         command
             .env_clear()
             .env("HOME", &self.home)

@@ -4,6 +4,8 @@ mod claude;
 mod claude_result;
 mod codex;
 mod draft;
+#[cfg(feature = "cli")]
+pub(crate) mod install;
 mod transcript;
 
 use std::fmt;

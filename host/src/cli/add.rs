@@ -50,9 +50,7 @@ impl Args {
             plugin_root: self.plugin_root.as_deref().map(resolve),
             handlers: Vec::new(),
         };
-        approve(
-            Review::of_addition(places, &current_dir()?, addition)?,
-            self.consent,
-        )
+        let review = Review::of_addition(places, &current_dir()?, addition)?;
+        approve(review, places, self.consent)
     }
 }

@@ -1,16 +1,20 @@
 //! The `hookbox` command: one file per subcommand, and no policy.
 
 mod add;
+mod adopt;
 mod advice;
+mod agents;
 mod allow;
 mod background;
 mod build;
 mod check;
 mod completions;
 mod disable;
+mod doctor;
 mod enable;
 mod hosting;
 mod inspect;
+mod install;
 mod list;
 mod log;
 mod new;
@@ -23,6 +27,7 @@ mod test;
 mod trial;
 mod trust;
 mod try_event;
+mod uninstall;
 
 use std::env;
 use std::path::PathBuf;
@@ -66,6 +71,10 @@ enum Command {
     Push(push::Args),
     Test(test::Args),
     Inspect(inspect::Args),
+    Install(install::Args),
+    Adopt(adopt::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
 
     Completions(completions::Args),
     #[command(hide = true)]
@@ -94,6 +103,10 @@ impl Command {
             Self::Push(args) => args.execute(),
             Self::Test(args) => args.execute(),
             Self::Inspect(args) => args.execute(),
+            Self::Install(args) => args.execute(places),
+            Self::Adopt(args) => args.execute(&places.resolve()?),
+            Self::Uninstall(args) => args.execute(&places.resolve()?),
+            Self::Doctor(args) => args.execute(&places.resolve()?),
 
             Self::Completions(args) => args.execute(),
             Self::Background(args) => args.execute(&places.resolve()?),

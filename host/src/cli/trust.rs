@@ -35,13 +35,20 @@ impl Args {
             Approvals::at(places, &folder)?.revoke_earlier()?;
             say("Only the last approved version of each script runs now.")
         } else {
-            approve(Review::of_changes(places, &folder)?, self.consent)
+            approve(Review::of_changes(places, &folder)?, places, self.consent)
         }
     }
 }
 
+/// Seals `review`, and has the installed agents call hookbox for what it adds.
+pub(super) fn approve(review: Review, places: &Places, consent: Consent) -> Result<ExitCode> {
+    let exit_code = seal(review, consent)?;
+    super::agents::keep_up(places)?;
+    Ok(exit_code)
+}
+
 /// Shows `review`, asks, and seals it.
-pub(super) fn approve(review: Review, consent: Consent) -> Result<ExitCode> {
+pub(super) fn seal(review: Review, consent: Consent) -> Result<ExitCode> {
     for line in review.describe() {
         let style = match line.tone {
             Tone::Heading => BOLD,

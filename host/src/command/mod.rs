@@ -9,7 +9,7 @@ mod pin;
 mod reply;
 mod run;
 mod spec;
-mod syntax;
+pub(crate) mod syntax;
 
 pub use condition::{Condition, InvalidCondition};
 pub use file::{FileError, Finding, Format, HandlerEntry, HooksFile, Position};
@@ -18,5 +18,7 @@ pub use mcp::McpClient;
 #[cfg(feature = "cli")]
 pub(crate) use pin::Stamp;
 pub use pin::{Gap, LaunchProblem, Pin, PinError, PinnedFile};
+#[cfg(feature = "cli")]
+pub(crate) use run::environment::ALWAYS as ALWAYS_PASSED;
 pub use run::{CommandHandler, Runner};
 pub use spec::{Action, HandlerSpec, OnFailure, Site};

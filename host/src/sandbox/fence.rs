@@ -83,8 +83,21 @@ impl<'a> Fence<'a> {
 
     /// What `write=PATH` opens. A path that is missing is created.
     pub(crate) fn write(&self, path: &Path) -> Result<Opening, SandboxError> {
+        self.open_to_write(path, Self::creates_as_file(path))
+    }
+
+    /// Whether [`Self::write`] takes a missing `path` for a file.
+    pub(crate) fn creates_as_file(path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
-        self.open_to_write(path, FILE_EXTENSIONS.iter().any(|it| extension == *it))
+        FILE_EXTENSIONS.iter().any(|it| extension == *it)
+    }
+
+    /// Whether `path` is, holds or lies among keys or the store.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_private(&self, path: &Path) -> bool {
+        let path = resolve(path);
+        let mut private = self.hidden.iter().chain(&self.secrets);
+        private.any(|it| is_within(it, &path) || is_within(&path, it))
     }
 
     /// Like [`Self::write`], for a path that is known to be meant as a file.

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Places;
 use super::error::TrustError;
 use super::layers::{LayerState, Layers};
+use super::ledger::{Ledger, Owner};
 use super::record::Body;
 use super::roster::{Member, Roster};
 use super::survey::Depth;
@@ -27,7 +28,7 @@ pub(crate) struct Inventory {
     pub problems: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Listed {
     #[serde(flatten)]
     pub info: HookInfo,
@@ -85,6 +86,35 @@ impl Inventory {
             inventory.add_declared(&layers.all[2], &mut roster);
         }
         Ok(inventory)
+    }
+
+    /// The hooks in force outside any project, and then those in each approved one. No script is read.
+    pub fn in_each_project(places: &Places) -> Result<Vec<Vec<Listed>>, TrustError> {
+        let mut layers = Layers::load_intact(places, &places.home)?;
+        layers.all[0].survey(&layers.store, Depth::Glance, |_| true);
+        let listed = |layer: &LayerState| {
+            let (mut roster, mut hooks) = (Roster::default(), Vec::new());
+            for item in layers.running(layer) {
+                let members = roster.enrol(layer, &item);
+                hooks.extend(
+                    members
+                        .iter()
+                        .map(|member| Listed::of(member, member.state())),
+                );
+            }
+            hooks
+        };
+        let everywhere: Vec<_> = layers.all[..2].iter().flat_map(listed).collect();
+        let mut each = vec![everywhere.clone()];
+        let ledger = Ledger::load(&layers.store)?;
+        for root in ledger.projects() {
+            let owner = Owner::Project(root.clone());
+            let record = ledger.record(&layers.store, &owner)?;
+            let project =
+                LayerState::unread(layers.all[1].scope.of_project(root), Some(owner), record);
+            each.push([everywhere.clone(), listed(&project)].concat());
+        }
+        Ok(each)
     }
 
     /// Adds what the layer's file declares and is not in force.

@@ -147,7 +147,8 @@ impl Approvals {
         let mut transaction = Transaction::begin(&self.layers.store, false)?;
         let mut record = transaction.ledger.record(&self.layers.store, owner)?;
         change(&mut record)?;
-        transaction.set(owner, Some(&record))?;
+        let is_gone = record.is_empty() && !layer.scope.file().exists();
+        transaction.set(owner, (!is_gone).then_some(&record))?;
         self.layers.commit(transaction)
     }
 

@@ -5,6 +5,7 @@
 //! writes a `record` to the `store`. From the records, a [`Plan`] is worked
 //! out for each folder that an agent starts in.
 
+mod account;
 mod builtin;
 mod commit;
 mod config;
@@ -29,9 +30,10 @@ mod survey;
 mod watch;
 mod worktree;
 
-pub(crate) use config::{AgentName, Name};
-pub(crate) use inventory::Inventory;
+pub(crate) use config::{AgentName, HandlerGrants, Name};
+pub(crate) use error::TrustError;
+pub(crate) use inventory::{Inventory, Listed};
 pub(crate) use manage::Approvals;
-pub(crate) use places::Places;
+pub(crate) use places::{ACCOUNT_HOME, Places};
 pub(crate) use plan::Plan;
 pub(crate) use review::{Addition, Review, Tone};

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{self, PathBuf};
 
+use super::account;
+
 /// The folders of one invocation. All are absolute.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Places {
@@ -20,6 +22,9 @@ pub(crate) struct Places {
 
 const MANAGED_DIR: &str = "/etc/hookbox";
 
+/// As `--home`, this is the running user's home whatever `HOME` says, for a command that all users share.
+pub(crate) const ACCOUNT_HOME: &str = "~";
+
 impl Places {
     /// The usual places, except for those that are given. A given home is also
     /// the base of the others, so that the environment then redirects nothing.
@@ -30,6 +35,10 @@ impl Places {
         managed_dir: Option<PathBuf>,
     ) -> io::Result<Self> {
         let trusts_environment = home.is_none();
+        let home = match home {
+            Some(given) if given.as_os_str() == ACCOUNT_HOME => Some(account::home()?),
+            other => other,
+        };
         let home = (home
             .or_else(env::home_dir)
             .filter(|home| !home.as_os_str().is_empty()))

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::model::{Grant, Grants};
 
 /// Who and where the user is, and where their toolchains are.
-const ALWAYS: &[&str] = &[
+pub(crate) const ALWAYS: &[&str] = &[
     "AI_AGENT",
     "ASDF_DATA_DIR",
     "ASDF_DIR",

@@ -2,7 +2,7 @@
 
 mod confine;
 mod ending;
-mod environment;
+pub(super) mod environment;
 mod folders;
 mod hints;
 mod invocation;

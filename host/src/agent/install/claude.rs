@@ -1,0 +1,219 @@
+//! How Claude Code keeps hooks.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::InstallError;
+use super::client::{Client, Owner, Profile, Scope, Source, children, plugin_sources};
+use super::drafts::Drafts;
+use super::finding::Finding;
+use super::table::{self, Entry, Hook};
+
+/// Under these events, one invalid handler makes Claude Code drop the whole file.
+const STRICT_EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "PreSkillShellCommand"];
+
+/// Common settings, one of which having the wrong type does the same.
+const TYPED_SETTINGS: [(&str, fn(&Value) -> bool); 7] = [
+    ("model", Value::is_string),
+    ("apiKeyHelper", Value::is_string),
+    ("disableAllHooks", Value::is_boolean),
+    ("enabledPlugins", Value::is_object),
+    ("env", Value::is_object),
+    ("hooks", Value::is_object),
+    ("permissions", Value::is_object),
+];
+
+pub(super) struct Claude<'a>(pub &'a Profile);
+
+impl Claude<'_> {
+    /// The variable that moves the user's folder, its default, and the managed folder.
+    pub const FOLDERS: (&'static str, &'static str, &'static str) =
+        ("CLAUDE_CONFIG_DIR", ".claude", "claude-code");
+
+    /// The settings files, each overriding those before it.
+    fn layers(&self, project: &Path) -> Vec<Source> {
+        let source = |path, owner| Source { path, owner };
+        let mut layers = vec![source(self.settings_file(Scope::User), Owner::User)];
+        for name in [".claude/settings.json", ".claude/settings.local.json"] {
+            layers.push(source(project.join(name), Owner::Project(project.into())));
+        }
+        layers.push(source(self.settings_file(Scope::Managed), Owner::Managed));
+        let drop_ins = children(&self.0.managed.join("managed-settings.d")).into_iter();
+        let drop_ins = drop_ins.filter(|path| path.extension().is_some_and(|kind| kind == "json"));
+        layers.extend(drop_ins.map(|path| source(path, Owner::Managed)));
+        layers
+    }
+
+    fn plugins(&self, drafts: &mut Drafts, project: &Path) -> Vec<Source> {
+        let index = self.0.user.join("plugins/installed_plugins.json");
+        let Ok(Some(Value::Object(installed))) = drafts.get(&index, &["plugins"]) else {
+            return Vec::new();
+        };
+        let layers = self.layers(project);
+        let mut sources = Vec::new();
+        for (id, copies) in &installed {
+            let applies = |copy: &&Value| {
+                copy["projectPath"]
+                    .as_str()
+                    .is_none_or(|path| project == path)
+            };
+            let copy = copies.as_array().into_iter().flatten().find(applies);
+            if let Some(root) = copy.and_then(|copy| copy["installPath"].as_str())
+                && turned_on(drafts, &layers, &["enabledPlugins", id]).is_some()
+            {
+                sources.extend(plugin_sources(drafts, id, root.as_ref()));
+            }
+        }
+        sources
+    }
+}
+
+/// The layer that has the last word on a setting, if that word is `true`.
+fn turned_on<'s>(drafts: &mut Drafts, layers: &'s [Source], keys: &[&str]) -> Option<&'s Source> {
+    let mut said = layers
+        .iter()
+        .rev()
+        .filter_map(|layer| Some((layer, drafts.get(&layer.path, keys).ok()??)));
+    said.next()
+        .filter(|(_, value)| *value == true)
+        .map(|(layer, _)| layer)
+}
+
+fn fault(handler: &Value) -> Option<&'static str> {
+    let needs = match handler["type"].as_str() {
+        Some("command") => "command",
+        Some("http") => "url",
+        Some("mcp_tool") => "tool",
+        Some("prompt" | "agent") => "prompt",
+        _ => return Some("has a missing or unknown `type`"),
+    };
+    if !handler[needs].is_string() {
+        Some("does not say what to run")
+    } else if handler
+        .get("timeout")
+        .is_some_and(|t| t.as_f64().is_none_or(|seconds| seconds <= 0.0))
+    {
+        Some("has a `timeout` that is not a positive number")
+    } else if handler
+        .get("onFailure")
+        .is_some_and(|choice| choice != "block" && choice != "continue")
+    {
+        Some("has an `onFailure` other than \"block\" or \"continue\"")
+    } else {
+        None
+    }
+}
+
+impl Client for Claude<'_> {
+    fn profile(&self) -> &Profile {
+        self.0
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn sends(&self, event: &str) -> bool {
+        crate::model::catalog::find(event).is_some()
+            && !matches!(event, "PreModelRequest" | "PostModelRequest")
+    }
+
+    fn settings_file(&self, scope: Scope) -> PathBuf {
+        match scope {
+            Scope::User => self.0.user.join("settings.json"),
+            Scope::Managed => self.0.managed.join("managed-settings.json"),
+        }
+    }
+
+    fn sources(&self, drafts: &mut Drafts, project: &Path) -> Vec<Source> {
+        [self.layers(project), self.plugins(drafts, project)].concat()
+    }
+
+    /// Exec form, which no shell and no `CLAUDE_CODE_SHELL_PREFIX` comes between.
+    fn command(&self, argv: &[String]) -> Value {
+        json!({"type": "command", "command": argv[0], "args": argv[1..]})
+    }
+
+    fn longest_timeout(&self, event: &str) -> u64 {
+        if event == "SessionEnd" { 60 } else { u64::MAX }
+    }
+
+    fn flaw(&self, drafts: &mut Drafts, path: &Path) -> Result<Option<String>, InstallError> {
+        let settings = drafts.settings(path)?;
+        let is_plugin = path.starts_with(self.0.user.join("plugins"));
+        for (key, has_its_type) in TYPED_SETTINGS {
+            if !is_plugin && settings.get(key).is_some_and(|value| !has_its_type(value)) {
+                return Ok(Some(format!("`{key}` has the wrong type")));
+            }
+        }
+        let mut strict = table::entries(settings);
+        strict.retain(|entry| STRICT_EVENTS.contains(&entry.hook.event.as_str()));
+        Ok(strict.iter().find_map(
+            |Entry {
+                 hook,
+                 position: (g, h),
+                 ..
+             }| {
+                Some(format!(
+                    "hooks.{}[{g}].hooks[{h}] {}",
+                    hook.event,
+                    fault(&hook.handler)?
+                ))
+            },
+        ))
+    }
+
+    fn skips(&self, drafts: &mut Drafts, source: &Source, entry: &Entry) -> Option<String> {
+        let is_off = |drafts: &mut Drafts, path| {
+            drafts.get(path, &["disableAllHooks"]).ok().flatten() == Some(json!(true))
+        };
+        if is_off(drafts, &source.path) {
+            return Some("its file sets `disableAllHooks`".into());
+        }
+        fault(&entry.hook.handler).map(|fault| format!("it {fault}"))
+    }
+
+    fn switches(&self, drafts: &mut Drafts, project: &Path, scope: Scope) -> Vec<Finding> {
+        const ADMINISTRATOR: &str = "have an administrator run `hookbox install claude --managed`";
+        let layers = self.layers(project);
+        let managed = &layers[layers.partition_point(|layer| layer.owner != Owner::Managed)..];
+        let mut findings = Vec::new();
+        let heeded = if scope == Scope::Managed {
+            managed
+        } else {
+            &layers
+        };
+        if let Some(layer) = turned_on(drafts, heeded, &["disableAllHooks"]) {
+            let message = format!(
+                "{} sets `disableAllHooks`, so hookbox is never called",
+                layer.path.display()
+            );
+            let fix = match layer.owner {
+                Owner::Project(_) => format!(
+                    "remove that setting, or {ADMINISTRATOR}, which no project can switch off"
+                ),
+                _ => "remove that setting".into(),
+            };
+            findings.push(Finding::problem("disabled", message, fix));
+        }
+        if scope == Scope::User
+            && let Some(layer) = turned_on(drafts, managed, &["allowManagedHooksOnly"])
+        {
+            let message = format!(
+                "{} sets `allowManagedHooksOnly`, so hookbox is never called",
+                layer.path.display()
+            );
+            findings.push(Finding::problem("disabled", message, ADMINISTRATOR));
+        }
+        findings
+    }
+
+    fn merges(&self, one: &Hook, other: &Hook) -> bool {
+        one.event == other.event
+            && one.handler["command"].is_string()
+            && ["command", "args", "if"]
+                .iter()
+                .all(|key| one.handler[key] == other.handler[key])
+    }
+}
