@@ -5,5 +5,6 @@ mod support;
 
 mod bad_input;
 mod defaults;
+mod load;
 mod serve;
 mod sessions;
