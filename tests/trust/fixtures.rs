@@ -10,12 +10,25 @@ use crate::support::{Output, World, feed};
 
 /// A plugin that blocks the tool called `tool`, giving `reason`.
 pub fn blocker(name: &str, tool: &str, reason: &str) -> Vec<u8> {
-    plugin(&format!("name = '{name}'\n[guardrail]\nstages = ['tool_input']\ntools = '{tool}'"), reason)
+    plugin(
+        &format!("name = '{name}'\n[guardrail]\nstages = ['tool_input']\ntools = '{tool}'"),
+        reason,
+    )
 }
 
 pub fn plugin(manifest: &str, reason: &str) -> Vec<u8> {
-    let inner = format!(r#"(data (i32.const 4) "\01\00\00\00\40\00\00\00\{:02x}") (data (i32.const 64) "{reason}")"#, reason.len());
-    with_manifest(&Wat { inner: &inner, ..Wat::default() }.wasm(), manifest)
+    let inner = format!(
+        r#"(data (i32.const 4) "\01\00\00\00\40\00\00\00\{:02x}") (data (i32.const 64) "{reason}")"#,
+        reason.len()
+    );
+    with_manifest(
+        &Wat {
+            inner: &inner,
+            ..Wat::default()
+        }
+        .wasm(),
+        manifest,
+    )
 }
 
 /// A script that blocks, giving `reason`.
@@ -27,7 +40,11 @@ pub fn script(reason: &str) -> String {
 pub fn hooks_file(handlers: &[(&str, &str, &str)]) -> String {
     let mut events = json!({});
     for (event, matcher, command) in handlers {
-        let groups = events.as_object_mut().unwrap().entry(*event).or_insert(json!([]));
+        let groups = events
+            .as_object_mut()
+            .unwrap()
+            .entry(*event)
+            .or_insert(json!([]));
         let group = json!({"matcher": matcher, "hooks": [{"type": "command", "command": command}]});
         groups.as_array_mut().unwrap().push(group);
     }
@@ -36,8 +53,14 @@ pub fn hooks_file(handlers: &[(&str, &str, &str)]) -> String {
 
 /// Every file at or below `folder`.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
-    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(|entry| entry.into_path())
+        .collect()
 }
 
 impl World {
@@ -53,7 +76,10 @@ impl World {
     pub fn with_script() -> Self {
         let world = Self::bare();
         world.write("scripts/check.sh", script("v1"));
-        world.write("hooks.json", hooks_file(&[("PreToolUse", "Deploy", "scripts/check.sh")]));
+        world.write(
+            "hooks.json",
+            hooks_file(&[("PreToolUse", "Deploy", "scripts/check.sh")]),
+        );
         world.add("hooks.json");
         world
     }
@@ -76,7 +102,10 @@ impl World {
 
     /// Puts settings above the tables of the user's file, and approves them.
     pub fn set_for_user(&self, settings: &str) {
-        self.write(self.user_config(), format!("{settings}\n{}", self.read(self.user_config())));
+        self.write(
+            self.user_config(),
+            format!("{settings}\n{}", self.read(self.user_config())),
+        );
         self.trust();
     }
 
@@ -90,7 +119,10 @@ impl World {
 
         static SESSIONS: AtomicUsize = AtomicUsize::new(0);
         let session = SESSIONS.fetch_add(1, Ordering::Relaxed).to_string();
-        self.event("PreToolUse", json!({"session_id": session, "tool_name": tool, "tool_input": {}}))
+        self.event(
+            "PreToolUse",
+            json!({"session_id": session, "tool_name": tool, "tool_input": {}}),
+        )
     }
 
     pub fn call(&self, tool: &str) -> Output {
@@ -99,7 +131,10 @@ impl World {
 
     pub fn call_in(&self, folder: &Path, tool: &str) -> Output {
         let mut command = self.command(&["run", "--agent", "claude"]);
-        feed(command.current_dir(folder), self.tool_call(tool).to_string().as_bytes())
+        feed(
+            command.current_dir(folder),
+            self.tool_call(tool).to_string().as_bytes(),
+        )
     }
 
     pub fn hookbox_in(&self, folder: &Path, args: &[&str]) -> Output {
@@ -110,8 +145,14 @@ impl World {
     #[track_caller]
     pub fn listed(&self, name: &str) -> Value {
         let list = self.hookbox(&["list", "--json"]).succeeded().json();
-        let found = list["hooks"].as_array().unwrap().iter().find(|hook| hook["name"] == name);
-        found.unwrap_or_else(|| panic!("no {name} in {list:#}")).clone()
+        let found = list["hooks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|hook| hook["name"] == name);
+        found
+            .unwrap_or_else(|| panic!("no {name} in {list:#}"))
+            .clone()
     }
 }
 
@@ -119,7 +160,10 @@ impl Output {
     /// Asserts that the user is told `text`.
     #[track_caller]
     pub fn tells(self, text: &str) -> Self {
-        assert!(self.notice().contains(text), "expected {text:?} in {self:#?}");
+        assert!(
+            self.notice().contains(text),
+            "expected {text:?} in {self:#?}"
+        );
         self
     }
 
@@ -131,7 +175,11 @@ impl Output {
 
     #[track_caller]
     pub fn shows(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "expected {text:?} in:\n{}", self.stdout);
+        assert!(
+            self.stdout.contains(text),
+            "expected {text:?} in:\n{}",
+            self.stdout
+        );
         self
     }
 }

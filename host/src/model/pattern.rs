@@ -80,6 +80,10 @@ impl Pattern {
     /// Whether the pattern occurs in `text`. Where no engine can safely tell,
     /// it does: a hook that runs needlessly is better than a guard that is skipped.
     pub fn is_match(&self, text: &str) -> bool {
+        // Of a thousand stored matchers, this rules out most without compiling them.
+        if !text.contains(literal_start(&self.source)) {
+            return false;
+        }
         if text.len() <= MAX_BACKTRACKED_BYTES
             && let Some(regex) = self.backtracking()
         {
@@ -98,6 +102,22 @@ impl Pattern {
         let compile = || builder.size_limit(MAX_LINEAR_PROGRAM_BYTES).build().ok();
         self.linear.get_or_init(compile).as_ref()
     }
+}
+
+/// Text that every match starts with. It is empty where that is hard to tell.
+fn literal_start(source: &str) -> &str {
+    let mut depth = 0;
+    let has_outer_choice = source.chars().any(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == '|' && (depth == 0 || source.contains(['\\', '[']))
+    });
+    if has_outer_choice {
+        return "";
+    }
+    let source = source.trim_start_matches('^');
+    let rest = source.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_- ".contains(c));
+    let last_is_optional = rest.starts_with(['*', '?', '{']);
+    &source[..(source.len() - rest.len()).saturating_sub(last_is_optional.into())]
 }
 
 /// Whether backtracking over a short text has few paths to try: little
@@ -201,6 +221,21 @@ mod tests {
                 pattern.is_match("Bash") && !pattern.is_match("mcp__x__Bash"),
                 "{source}"
             );
+        }
+    }
+
+    #[test]
+    fn the_literal_start_rules_out_no_match() {
+        for (source, start, text) in [
+            ("^mcp__a__(b|c)$", "mcp__a__", "mcp__a__c"),
+            ("Edits?", "Edit", "Edit"),
+            ("ab{0}c", "a", "ac"),
+            ("Edit.*|Write", "", "Write"),
+            (r"a\(|b", "", "b"),
+            ("a[(]|b", "", "b"),
+        ] {
+            assert_eq!(literal_start(source), start);
+            assert!(Pattern::new(source).unwrap().is_match(text), "{source}");
         }
     }
 
