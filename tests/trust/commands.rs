@@ -269,7 +269,7 @@ fn list_shows_every_state_and_what_is_skipped() {
             "shell-guard disabled",
             "secret-guard disabled",
             "guard modified",
-            "team/true trusted",
+            "team/Stop trusted",
             "newcomer untrusted"
         ]
     );

@@ -193,45 +193,31 @@ fn a_store_that_others_can_write_is_not_used() {
 }
 
 #[test]
-fn the_default_guards_need_no_room_on_the_disk() {
-    let world = World::new();
-    world.manage("[[plugin]]\nsource = 'builtin:secret-guard'\nenabled = false");
-    let event = world.shell("git reset --hard").to_string();
-    on_full_disk(&world, 0, &["run", "--agent", "claude"], &event)
-        .denied("hookbox disable shell-guard")
-        .tells("cannot be written");
-}
-
-#[test]
 fn a_full_disk_loses_no_approval() {
-    let world = World::with_plugin();
+    let world = warm();
     let config = world.read("hookbox.toml");
-    world.write("guard.wasm", blocker("guard", "Deploy", "v2"));
-    for blocks in [0, 1, 4] {
-        on_full_disk(&world, blocks, &["add", "guard.wasm", "--yes"], "")
-            .failed_with("cannot write");
+    world.write("guard.wasm", blocker("guard", "Publish", "v2"));
+    world.write("scripts/check.sh", script("v2"));
+    // The limit also binds the page that holds a guest's memory image, so it leaves room for that.
+    let page = 4096 / 512;
+    for (blocks, source) in [(page, "guard.wasm"), (0, "hooks.json"), (1, "hooks.json")] {
+        on_full_disk(&world, blocks, &["add", source, "--yes"], "").failed_with("cannot write");
         assert_eq!(world.read("hookbox.toml"), config);
     }
     forget(&world, "artifacts");
-    on_full_disk(
-        &world,
-        0,
-        &["run", "--agent", "claude"],
-        &world.tool_call("Deploy").to_string(),
-    )
-    .denied("v1");
+    let event = world.tool_call("Publish").to_string();
+    on_full_disk(&world, page, &["run", "--agent", "claude"], &event).denied("v1");
+    world.write("scripts/check.sh", script("v1"));
+    world.call("Deploy").denied("v1");
 }
 
-#[test]
-fn a_read_only_store_still_gives_verdicts() {
-    let world = World::with_plugin();
-    forget(&world, "artifacts");
-    world.write("new.wasm", blocker("new", "Publish", "new"));
+/// Does `test` while no child process can write at or below `folder`.
+fn read_only(folder: &Path, test: impl FnOnce() + Send) {
     let chmod = |mode| {
         assert!(
             Command::new("chmod")
                 .args(["-R", mode])
-                .arg(world.store())
+                .arg(folder)
                 .status()
                 .unwrap()
                 .success()
@@ -244,14 +230,43 @@ fn a_read_only_store_still_gives_verdicts() {
             rustix::thread::remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE)
                 .unwrap();
         }
+        test();
+    };
+    thread::scope(|scope| scope.spawn(unprivileged).join().unwrap());
+    chmod("u+w");
+}
+
+#[test]
+fn a_read_only_store_still_gives_verdicts() {
+    let world = World::with_plugin();
+    forget(&world, "artifacts");
+    world.write("new.wasm", blocker("new", "Publish", "new"));
+    read_only(&world.store(), || {
         world.call("Deploy").denied("v1").tells("cannot be written");
         world.call("Other").undecided();
         world
             .hookbox(&["add", "new.wasm", "--yes"])
             .failed_with("cannot write");
-    };
-    thread::scope(|scope| scope.spawn(unprivileged).join().unwrap());
-    chmod("u+w");
+    });
+}
+
+#[test]
+fn the_default_guards_need_no_store() {
+    let world = World::new();
+    read_only(&world.home, || {
+        let reset = world.run("claude", &world.shell("git reset --hard"));
+        assert!(
+            !reset
+                .denied("hookbox allow")
+                .stdout
+                .contains("could not be started")
+        );
+        world
+            .run("claude", &world.shell("git status"))
+            .undecided()
+            .tells("cannot be written");
+    });
+    assert!(!world.store().exists());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Every hook that one folder can see, whether or not it runs.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -139,17 +140,15 @@ impl Inventory {
                         .extend(hooks.current.skipped.iter().map(skipped));
                     let known = approved
                         .and_then(Body::hooks)
-                        .map_or(&[][..], |old| &old.current.handlers);
+                        .into_iter()
+                        .flat_map(|old| &old.current.handlers);
+                    let known: HashSet<_> = known.map(|old| &old.name).collect();
                     let handlers = hooks
                         .current
                         .handlers
                         .iter()
                         .filter(|_| layer.owner.is_some());
-                    untrusted.extend(
-                        handlers
-                            .filter(|new| known.iter().all(|old| old.name != new.name))
-                            .map(Some),
-                    );
+                    untrusted.extend(handlers.filter(|new| !known.contains(&new.name)).map(Some));
                 }
                 None => untrusted.extend(is_new.then_some(None)),
             }

@@ -1,6 +1,6 @@
 //! What was approved for one layer: its settings and its resolved hooks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -77,7 +77,7 @@ pub(super) struct Terms {
 }
 
 /// The grants that a hook asked for, on either side of the ceiling.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Allowance {
     pub granted: Grants,
     pub withheld: Grants,
@@ -146,8 +146,8 @@ impl Record {
         self.items.iter().find(|item| item.id == *id)
     }
 
-    /// Approves `item`. A new one goes before those that `declared` puts after it.
-    pub fn approve(&mut self, mut item: Item, declared: &[EntryId]) {
+    /// Approves `item`. A new one goes before those with a later place in the layer's file.
+    pub fn approve(&mut self, mut item: Item, places: &HashMap<EntryId, usize>) {
         if let Some(old) = self.items.iter_mut().find(|old| old.id == item.id) {
             if let (Body::Hooks(new), Body::Hooks(old)) = (&mut item.body, &old.body) {
                 new.inherit(old);
@@ -155,10 +155,12 @@ impl Record {
             *old = item;
             return;
         }
-        let place = declared.iter().position(|id| *id == item.id);
-        let later = place.map_or(&[][..], |place| &declared[place..]);
-        let before = self.items.iter().position(|old| later.contains(&old.id));
-        self.items.insert(before.unwrap_or(self.items.len()), item);
+        let place = places.get(&item.id);
+        let after = self
+            .items
+            .iter()
+            .rposition(|old| places.get(&old.id) < place);
+        self.items.insert(after.map_or(0, |after| after + 1), item);
     }
 
     pub fn remove(&mut self, id: &EntryId) {
@@ -206,8 +208,9 @@ impl Hooks {
 
     /// Keeps the versions that `old` approved, unless their grants are no longer given.
     fn inherit(&mut self, old: &Self) {
+        let approved = Definitions::of(old.editions());
         for handler in &mut self.current.handlers {
-            let known = old.editions().find_map(|edition| edition.like(handler));
+            let known = approved.like(handler);
             let pins = known.into_iter().flat_map(|known| &known.pins);
             let others: Vec<_> = pins.filter(|pin| !handler.pins.contains(pin)).collect();
             handler.pins.extend(others);
@@ -221,12 +224,27 @@ impl Hooks {
     }
 }
 
-impl Edition {
-    /// The handler with the definition and grants of `other`.
-    pub fn like(&self, other: &Handler) -> Option<&Handler> {
-        self.handlers.iter().find(|handler| handler.is_like(other))
+/// Finds handlers by their definition and grants, whatever the state of their scripts.
+pub(super) struct Definitions<'a>(HashMap<(&'a HandlerSpec, &'a Allowance), &'a Handler>);
+
+impl<'a> Definitions<'a> {
+    /// Of handlers that are alike, the first counts.
+    pub fn of(editions: impl IntoIterator<Item = &'a Edition>) -> Self {
+        let mut known = HashMap::new();
+        for handler in editions.into_iter().flat_map(|edition| &edition.handlers) {
+            known
+                .entry((&handler.spec, &handler.grants))
+                .or_insert(handler);
+        }
+        Self(known)
     }
 
+    pub fn like(&self, other: &Handler) -> Option<&'a Handler> {
+        self.0.get(&(&other.spec, &other.grants)).copied()
+    }
+}
+
+impl Edition {
     /// Whether both have the same handlers, whatever the state of their scripts.
     pub fn defines(&self, other: &Self) -> bool {
         self.agrees(other, Handler::is_like)

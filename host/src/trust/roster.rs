@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::config::{EntryId, Name};
 use super::layers::LayerState;
-use super::record::{Allowance, Body, Handler, HookId, Item};
+use super::record::{Allowance, Body, Definitions, Handler, HookId, Item};
 use crate::model::{Grants, HookInfo, HookKind, Layer, Subscriptions, TrustState};
 
 /// One hook: a plugin, a handler, or an entry whose source was not read.
@@ -16,6 +16,7 @@ pub(super) struct Member<'a> {
     pub layer: &'a LayerState,
     pub body: Option<&'a Body>,
     pub handler: Option<&'a Handler>,
+    is_modified: bool,
 }
 
 /// The names that are taken. Enrol hooks in declared order, those that run first.
@@ -25,16 +26,27 @@ pub(super) struct Roster(HashMap<String, (Layer, usize)>);
 impl Roster {
     /// The hooks of `item`.
     pub fn enrol<'a>(&mut self, layer: &'a LayerState, item: &'a Item) -> Vec<Member<'a>> {
-        let body = Some(&item.body);
-        match &item.body {
-            Body::Hooks(hooks) => {
-                let handlers = hooks.current.handlers.iter();
-                handlers
-                    .map(|handler| self.enrol_one(layer, &item.id, body, Some(handler)))
-                    .collect()
-            }
-            _ => vec![self.enrol_one(layer, &item.id, body, None)],
-        }
+        let candidate = layer.candidate(&item.id);
+        let Body::Hooks(hooks) = &item.body else {
+            // A default guard has neither an approval nor an entry.
+            let is_modified = candidate.map_or_else(
+                || layer.approved.item(&item.id).is_some(),
+                |it| !layer.covers(it),
+            );
+            return vec![Member {
+                is_modified,
+                ..self.enrol_one(layer, &item.id, Some(&item.body), None)
+            }];
+        };
+        let found = candidate.and_then(|candidate| candidate.ok()?.item.body.hooks());
+        let on_disk = Definitions::of(found.map(|found| &found.current));
+        let enrol = |handler| Member {
+            is_modified: on_disk
+                .like(handler)
+                .is_none_or(|found| !handler.covers(found)),
+            ..self.enrol_one(layer, &item.id, Some(&item.body), Some(handler))
+        };
+        hooks.current.handlers.iter().map(enrol).collect()
     }
 
     pub fn enrol_one<'a>(
@@ -55,6 +67,7 @@ impl Roster {
             layer,
             body,
             handler,
+            is_modified: false,
         }
     }
 
@@ -132,33 +145,14 @@ impl Member<'_> {
 
     /// The state of a hook that is in force.
     pub fn state(&self) -> TrustState {
-        let layer = self.layer;
         if self.is_disabled() {
-            return TrustState::Disabled;
-        } else if layer.owner.is_none() {
-            return TrustState::Managed;
-        }
-        let is_as_approved = match (
-            layer.approved.item(&self.id.entry),
-            layer.candidate(&self.id.entry),
-        ) {
-            // A default guard.
-            (None, candidate) => candidate.is_none(),
-            (Some(_), None) => false,
-            (Some(_), Some(candidate)) => {
-                match (self.handler, candidate.ok().map(|found| &found.item.body)) {
-                    (Some(handler), Some(Body::Hooks(found))) => found
-                        .current
-                        .like(handler)
-                        .is_some_and(|it| handler.covers(it)),
-                    _ => layer.covers(candidate),
-                }
-            }
-        };
-        if is_as_approved {
-            TrustState::Trusted
-        } else {
+            TrustState::Disabled
+        } else if self.layer.owner.is_none() {
+            TrustState::Managed
+        } else if self.is_modified {
             TrustState::Modified
+        } else {
+            TrustState::Trusted
         }
     }
 

@@ -5,6 +5,7 @@ mod error;
 mod settings;
 mod values;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,7 @@ pub(crate) const FILE_NAME: &str = "hookbox.toml";
 
 const VERSION: i64 = 1;
 const MAX_BYTES: u64 = 4 << 20;
+const MAX_ENTRIES: usize = 2_000;
 
 /// The content of one layer's file.
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -236,7 +238,12 @@ impl Config {
         if self.record_events.is_some() && layer != Layer::User {
             return Some("only the user's own file can set `record_events`; remove it here".into());
         }
-        let mut seen = std::collections::HashSet::new();
+        if self.plugins.len() + self.hooks.len() > MAX_ENTRIES {
+            return Some(format!(
+                "it has more entries than the limit of {MAX_ENTRIES}"
+            ));
+        }
+        let mut seen = HashSet::new();
         let twice = self.ids().find(|id| !seen.insert(id.clone()))?;
         Some(format!(
             "`{}` is listed twice; remove one, or give each its own `name`",

@@ -1,12 +1,12 @@
 //! The part of the approval screen that is about a hooks file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::describe::{grants, join};
 use super::screen::{Screen, Tone};
 use crate::command::{HandlerSpec, OnFailure};
 use crate::model::{Grant, Seam, catalog};
-use crate::trust::record::{Edition, Handler, Hooks};
+use crate::trust::record::{Definitions, Edition, Handler, Hooks};
 use crate::trust::store::Store;
 use crate::trust::survey::{Caveats, Evidence};
 
@@ -28,19 +28,20 @@ pub(super) fn describe(
         old.map_or(&[][..], |old| &old.current.handlers),
         &new.current.handlers,
     );
+    let (was, is) = (by_spec(before), by_spec(now));
+    let approved = Definitions::of(old.map(|old| &old.current));
     let mut unchanged = 0;
     for (handler, caveats) in now.iter().zip(&evidence.caveats) {
-        let approved = before.iter().find(|old| old.spec == handler.spec);
-        if before.iter().any(|old| old.covers(handler)) {
+        if approved
+            .like(handler)
+            .is_some_and(|old| old.covers(handler))
+        {
             unchanged += 1;
         } else {
-            self::handler(screen, approved, handler, caveats);
+            self::handler(screen, was.get(&handler.spec).copied(), handler, caveats);
         }
     }
-    for gone in before
-        .iter()
-        .filter(|old| now.iter().all(|new| new.spec != old.spec))
-    {
+    for gone in before.iter().filter(|old| !is.contains_key(&old.spec)) {
         screen.line(
             2,
             Tone::Removed,
@@ -89,6 +90,13 @@ pub(super) fn describe(
         .warnings
         .iter()
         .for_each(|warning| screen.warn(2, warning));
+}
+
+fn by_spec(handlers: &[Handler]) -> HashMap<&HandlerSpec, &Handler> {
+    handlers
+        .iter()
+        .map(|handler| (&handler.spec, handler))
+        .collect()
 }
 
 fn handler(screen: &mut Screen, old: Option<&Handler>, new: &Handler, caveats: &Caveats) {

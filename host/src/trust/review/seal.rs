@@ -1,8 +1,11 @@
 //! Stores what was reviewed.
 
+use std::collections::HashMap;
+
 use super::Review;
 use super::handlers::MAX_DIFFED_BYTES;
 use crate::trust::builtin;
+use crate::trust::config::EntryId;
 use crate::trust::error::{EntryError, TrustError};
 use crate::trust::layers::{Change, LayerState};
 use crate::trust::ledger::Transaction;
@@ -59,6 +62,7 @@ impl Review {
                 Ok(_) if !self.affects(layer) => continue,
                 record => record?,
             };
+            let places = layer.declared().into_iter().zip(0..).collect();
             for change in self.changes(layer) {
                 let has_failed = |entry: &Candidate| {
                     failed
@@ -66,7 +70,7 @@ impl Review {
                         .any(|(at, id, _)| *at == layer.scope.layer && **id == entry.id)
                 };
                 if !matches!(change, Change::Entry(entry) if has_failed(entry)) {
-                    apply(change, layer, &mut record);
+                    apply(change, layer, &places, &mut record);
                 }
             }
             let is_gone =
@@ -137,17 +141,20 @@ impl Review {
     }
 }
 
-fn apply(change: Change, layer: &LayerState, record: &mut Record) {
+fn apply(
+    change: Change,
+    layer: &LayerState,
+    places: &HashMap<EntryId, usize>,
+    record: &mut Record,
+) {
     let Ok(config) = &layer.config else { return };
     match change {
         Change::Settings => record.settings = config.settings(),
         Change::Entry(candidate) => candidate
             .ok()
             .into_iter()
-            .for_each(|found| record.approve(found.item.clone(), &layer.declared())),
+            .for_each(|found| record.approve(found.item.clone(), places)),
         Change::Removed(item) => record.remove(&item.id),
-        Change::Order => record
-            .items
-            .sort_by_cached_key(|item| config.ids().position(|id| id == item.id)),
+        Change::Order => record.items.sort_by_key(|item| places.get(&item.id)),
     }
 }
