@@ -61,7 +61,7 @@ def is_loose(argument: str) -> bool:
 @hookbox.guardrail
 def check(event: hookbox.Event) -> hookbox.Verdict:
     command = event.command or ""
-    if "pip" not in command:
+    if "pip" not in command or "install" not in command:
         return hookbox.allow()
     loose = [a for words in simple_commands(command) for a in installed_by(words) if is_loose(a)]
     if loose:
