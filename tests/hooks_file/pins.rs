@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use hookbox::command::{Action, Gap, HandlerSpec, LaunchProblem, Pin, Site};
 
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
 use crate::fixtures::site;
 use crate::support::World;
 
@@ -438,6 +441,8 @@ fn what_cannot_be_covered_is_said() {
     for (line, gap) in [
         ("npx some-linter", Gap::Runner("npx".into())),
         ("sh b/b.sh", Gap::Data("rules.yaml".into())),
+        ("/usr/bin/tac", Gap::Program("/usr/bin/tac".into())),
+        ("sh /proc/self/cwd/b/b.sh", Gap::Computed),
         ("npm test", Gap::Runner("npm".into())),
         ("python3 -m pytest", Gap::Runner("pytest".into())),
         ("curl -s localhost", Gap::Download("curl".into())),
@@ -542,4 +547,37 @@ fn scripts_that_multiply_their_own_text_are_pinned_all_the_same() {
         (names(&pin), pin.gaps()),
         (vec!["hooks/a.sh"], &[Gap::Computed][..])
     );
+}
+
+#[test]
+fn a_root_script_brings_the_programs_that_it_names_and_owns_up_to_its_data() {
+    let script = "run(['./helper']); open('./state'); open('rules.json')";
+    let world = world(&[
+        ("guard.py", script),
+        ("helper", "#!/bin/sh\n"),
+        ("state", "1"),
+        ("rules.json", ""),
+    ]);
+    let pin = take(&world, "python3 guard.py");
+    assert_eq!(
+        (names(&pin), pin.gaps()),
+        (
+            vec!["guard.py", "helper"],
+            &[Gap::Data("rules.json".into())][..]
+        )
+    );
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_line_can_be_pinned_and_has_one_digest(words in prop::collection::vec(prop::sample::select(vec![
+        "bash", "python3", "node", "env", "uv", "cd", "source", "eval", "-c", "-m", "-e", "-C", "run", "h", "h/a.sh", "h/*", "h/..",
+        "$X", "X=h", "$(", ")", "'", "\"", "''", ";", "|", "<", "<<E\n", "dirname", "é", "{", "PATH=$X",
+    ]), 1..9)) {
+        let world = world(&[("h/a.sh", &words.join(" "))]);
+        let pin = take(&world, &words.join(" "));
+        prop_assert_eq!(take(&world, &words.join(" ")).digest(), pin.digest());
+    }
 }

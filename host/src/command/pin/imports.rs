@@ -45,7 +45,11 @@ impl Survey<'_> {
             .split(['"', '\''])
             .filter(|piece| piece.contains(' ') && !piece.contains('\n'));
         let tokens = text.split(|c| !is_path_char(c)).chain(quoted);
-        for token in tokens.filter(|token| token.len() < 256 && kinds::is_source(token)) {
+        for token in tokens.filter(|token| token.len() < 256) {
+            if !kinds::is_source(token) {
+                self.other_mention(token, folder)?;
+                continue;
+            }
             let tails = token
                 .match_indices('/')
                 .map(|(slash, _)| &token[slash + 1..]);
@@ -53,6 +57,24 @@ impl Survey<'_> {
                 if self.load(folder.join(tail), &[], Reach::Mentions)? {
                     break;
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// A mention of a program that has no extension, or of settings.
+    fn other_mention(&mut self, token: &str, folder: &Path) -> Result<(), PinError> {
+        let is_settings = kinds::is_settings(token.as_ref());
+        if !is_settings && !token.starts_with("./") || token.contains('\0') {
+            return Ok(());
+        }
+        let path = folder.join(token.trim_start_matches('/'));
+        if self.disk.kind(&path)? == Kind::File {
+            if is_settings {
+                self.gaps
+                    .insert(Gap::Data(kinds::file_name(&path).to_owned()));
+            } else if path.extension().is_none() && self.disk.is_program(&path)? {
+                self.load(path, &[], Reach::Mentions)?;
             }
         }
         Ok(())

@@ -162,6 +162,8 @@ impl Survey<'_> {
         } else if scope.is_certain && self.disk.kind(path)? != Kind::File {
             self.problems
                 .insert(LaunchProblem::MissingProgram(program.to_owned()));
+        } else if role == Role::Unknown && scope.script.is_none() {
+            self.gaps.insert(Gap::Program(program.to_owned()));
         }
         Ok(role)
     }
@@ -261,7 +263,14 @@ impl Survey<'_> {
         if !is_known(&scope.absolute(given)) && launch != Launch::Perhaps {
             self.gaps.insert(Gap::Computed);
         }
-        if !is_known(given) || given.starts_with("/dev/") || given.starts_with("/proc/") {
+        if !is_known(given) || given == "/dev/null" {
+            return Ok(found);
+        } else if ["/dev/std", "/dev/fd/", "/proc/"]
+            .iter()
+            .any(|start| given.starts_with(start))
+        {
+            // These lead elsewhere in the handler's process than in this one.
+            self.gaps.insert(Gap::Computed);
             return Ok(found);
         }
         let mut candidates: Vec<_> = scope
@@ -293,7 +302,11 @@ impl Survey<'_> {
                 false => self.gaps.insert(Gap::Absent(expected)),
             };
         }
-        found.retain(|path| !self.is_installed(path));
+        let (installed, found): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|path| self.is_installed(path));
+        let installed = installed.iter().filter(|path| !kinds::is_well_known(path));
+        self.gaps
+            .extend(installed.map(|path| Gap::Program(path.display().to_string())));
         for path in &found {
             self.run_file(path, launch, scope)?;
         }
