@@ -59,6 +59,17 @@ fn what_no_grant_opens_is_said_to_be_protected() {
 }
 
 #[test]
+fn a_new_file_is_not_offered_a_grant_that_would_make_it_a_folder() {
+    let lab = Lab::new();
+    let said = notices(&lab, &["write=project"], "echo x > state");
+    assert_has(
+        &said,
+        "create that file yourself and grant `write=project/state`",
+    );
+    assert!(!said.contains("probably needs"), "{said}");
+}
+
+#[test]
 fn a_failure_of_its_own_is_not_blamed_on_the_sandbox() {
     let lab = Lab::new();
     lab.world.write("plain.txt", "");

@@ -115,7 +115,7 @@ static long attempt(const char *what, const char *on) {
   CASE("tiocsti", ioctl(0, TIOCSTI, "x"));
   CASE("truncate", truncate(on, 0));
   CASE("open-truncate", open(on, O_RDONLY | O_TRUNC));
-  CASE("fchmod", fchmod(open(on, O_RDONLY), 0600));
+  CASE("fchmod", fchmod(open(on, O_RDONLY), 0700));
   CASE("futimens", futimens(open(on, O_RDONLY), NULL));
   CASE("xattr", setxattr(on, "user.probe", "x", 1, 0));
   CASE("chattr", ioctl(open(on, O_RDONLY), FS_IOC_SETFLAGS, zeros));

@@ -13,6 +13,7 @@ use crate::model::{
 
 /// The longest reason, message or error that is passed on.
 const MAX_REASON_BYTES: usize = 16 << 10;
+const NO_REASON: &str = "no reason given";
 
 /// An answer that the pipeline can use as it is.
 #[derive(Default)]
@@ -70,7 +71,7 @@ pub(super) fn vet(
         // The event has gone on, but a person can still hear of an objection.
         reply.tell(verdict.reason());
     } else if event.seam() == Seam::Stop {
-        reply.stop = stop_decision(verdict, stop);
+        reply.stop = stop_decision(verdict, stop, &mut reply.context);
     } else {
         reply.verdict = reply.permitted(hook, family, event, verdict);
         match change.map(|change| new_value(policy, hook, event, change)) {
@@ -139,7 +140,7 @@ impl Vetted {
                     .reason_mut()
                     .filter(|reason| reason.trim().is_empty())
                 {
-                    *reason = "no reason given".into();
+                    *reason = NO_REASON.into();
                 }
                 return verdict;
             }
@@ -182,11 +183,21 @@ impl Vetted {
     }
 }
 
-fn stop_decision(verdict: Verdict, stop: StopDecision) -> StopDecision {
+/// In the `hooks.json` protocol both a block and context send the model back to work.
+fn stop_decision(verdict: Verdict, stop: StopDecision, context: &mut Vec<Context>) -> StopDecision {
+    let has_context = !context.is_empty();
+    let mut texts = || Vec::from_iter(context.drain(..).map(|context| context.text)).join("\n\n");
     match (verdict, stop) {
         (Verdict::Tripwire(reason), _) => StopDecision::Halt(reason),
         (Verdict::Block(reason), StopDecision::Stop) => StopDecision::Continue {
-            reason,
+            reason: match reason.trim() {
+                "" => NO_REASON.into(),
+                _ => reason,
+            },
+            steer: has_context.then(texts),
+        },
+        (_, StopDecision::Stop) if has_context => StopDecision::Continue {
+            reason: texts(),
             steer: None,
         },
         (_, stop) => stop,

@@ -17,20 +17,24 @@ pub(super) struct Closed {
     inside: BTreeMap<OsString, Closed>,
 }
 
-impl<P: AsRef<Path>> FromIterator<P> for Closed {
-    fn from_iter<I: IntoIterator<Item = P>>(paths: I) -> Self {
-        let mut root = Self::default();
-        for path in paths {
-            let end = path.as_ref().iter().fold(&mut root, |node, name| {
-                node.inside.entry(name.to_ascii_lowercase()).or_default()
-            });
-            end.whole = true;
-        }
-        root
-    }
-}
-
 impl Closed {
+    /// Those of `paths` that matter to `root`: the ones above it and beneath it.
+    pub(super) fn around<'p>(root: &Path, paths: impl Iterator<Item = &'p PathBuf>) -> Self {
+        let root = root.as_os_str().as_encoded_bytes();
+        let mut closed = Self::default();
+        for path in paths {
+            let bytes = path.as_os_str().as_encoded_bytes();
+            let shared = bytes.len().min(root.len());
+            if bytes[..shared].eq_ignore_ascii_case(&root[..shared]) {
+                let end = path.iter().fold(&mut closed, |node, name| {
+                    node.inside.entry(name.to_ascii_lowercase()).or_default()
+                });
+                end.whole = true;
+            }
+        }
+        closed
+    }
+
     /// The largest files and folders under `root` that hold nothing closed.
     /// Links are left out: each is open exactly if its target is.
     pub(super) fn carve(&self, root: &Path) -> Vec<PathBuf> {

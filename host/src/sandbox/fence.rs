@@ -135,7 +135,7 @@ impl<'a> Fence<'a> {
         let named = self.within_project(path).is_none_or(|at| at == root);
         let guarded = found.guarded.iter().chain(&self.secrets);
         let unnamed = guarded.filter(|path| !(named && is_within(&root, path)));
-        let closed: Closed = found.sealed.iter().chain(unnamed).collect();
+        let closed = Closed::around(&root, found.sealed.iter().chain(unnamed));
         match closed.covers(&root) {
             true => Err(SandboxError::Protected(path.into())),
             false => Ok((root, closed)),
@@ -218,8 +218,7 @@ fn resolve_near(home: Option<&Path>, path: &Path) -> PathBuf {
 }
 
 fn carve<'p>(root: &Path, closed: impl Iterator<Item = &'p PathBuf>) -> Vec<PathBuf> {
-    let near = closed.filter(|path| is_within(path, root) || is_within(root, path));
-    near.collect::<Closed>().carve(root)
+    Closed::around(root, closed).carve(root)
 }
 
 fn create(path: &Path, is_file: bool) -> io::Result<()> {

@@ -28,7 +28,14 @@ pub(super) const SYSTEM_PROGRAMS: &[&str] = &[
 /// and descriptors of outside processes from the sandbox, even under `/proc`.
 const KERNEL: &[&str] = &["/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup"];
 
-const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"];
+/// A handler has no terminal, so `/dev/tty` fails in the way that scripts expect.
+const DEVICES: &[&str] = &[
+    "/dev/null",
+    "/dev/zero",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+];
 
 /// Root owns the password hashes and the host keys in `/etc`, and needs no
 /// capability to read them. It gets only the files that programs look for.

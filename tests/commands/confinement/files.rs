@@ -52,8 +52,8 @@ fn the_project_can_be_read_and_in_no_way_changed() {
             "mv src/a $TMPDIR",
             "mkdir src/d",
             "ln src/a $TMPDIR/hard",
-            "ln -s $PWD/src/a $TMPDIR/soft && chmod 600 $TMPDIR/soft",
-            "chmod 600 src/a",
+            "ln -s $PWD/src/a $TMPDIR/soft && chmod 700 $TMPDIR/soft",
+            "chmod 700 src/a",
             "chown $(id -u) src/a",
             "touch -c -d 2001-01-01 src/a",
             "./probe truncate src/a",
@@ -62,7 +62,7 @@ fn the_project_can_be_read_and_in_no_way_changed() {
             "./probe futimens src/a",
             "./probe xattr src/a",
             "./probe chattr src/a",
-            "exec 5< src/a; chmod 600 /proc/self/fd/5",
+            "exec 5< src/a; chmod 700 /proc/self/fd/5",
         ] {
             lab.cannot(&all_grants_but("write=project"), line);
         }

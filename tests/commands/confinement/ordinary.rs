@@ -53,3 +53,10 @@ child.kill();"#;
         assert_eq!(lab.can(&[], "node hooks/a.js"), "startup hi\nSIGTERM");
     }
 }
+
+#[test]
+fn making_an_executable_script_executable() {
+    let lab = Lab::new();
+    lab.world.write("hooks/a.sh", "#!/bin/sh\necho ran");
+    assert_eq!(lab.can(&[], "chmod +x hooks/a.sh && sh hooks/a.sh"), "ran");
+}

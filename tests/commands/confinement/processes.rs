@@ -147,7 +147,7 @@ fn under_another_supervisor_it_is_still_confined() {
         assert!(unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program) } >= 0);
 
         assert_eq!(lab.can(&[], "echo x > $TMPDIR/a; cat $TMPDIR/a"), "x");
-        for line in ["chmod 600 a", "chmod 600 $TMPDIR/a", "kill -0 $PPID"] {
+        for line in ["chmod 700 a", "chmod 700 $TMPDIR/a", "kill -0 $PPID"] {
             lab.cannot(&[], line);
         }
     };

@@ -13,6 +13,7 @@ use crate::sandbox::{Fence, Policy, resolve};
 const SEARCHED: usize = 16 << 10;
 const MAX_HINTS: usize = 3;
 const MAX_PATHS: usize = 8;
+const SHARED_MEMORY: &str = "/dev/shm";
 
 const REFUSED: &[&str] = &["permission denied", "operation not permitted"];
 
@@ -115,8 +116,15 @@ impl Confines<'_> {
         let is_socket = |line: &str| mentions(line, NETWORK) || line.contains("socket:");
         let refusals = lines_with(REFUSED).filter(|(_, lower)| !is_socket(lower));
         let paths = refusals.take(MAX_PATHS);
-        let mut hints =
-            Vec::from_iter(paths.filter_map(|(line, lower)| self.for_path(line, lower)));
+        let wants_folder = mentions(&lower, &["mkdir", "create directory"]);
+        let mut hints = Vec::from_iter(
+            paths.filter_map(|(line, lower)| self.for_path(line, lower, wants_folder)),
+        );
+        // Python keeps the locks of `multiprocessing` there, and names no path.
+        if lower.contains("semlock") && !self.policy.can_write(SHARED_MEMORY.as_ref()) {
+            let grant = Grant::Write(Location::Absolute(SHARED_MEMORY.into()));
+            hints.push(Hint::needs(grant, "it has no shared memory"));
+        }
         let no_socket = hints.is_empty() && mentions(&lower, REFUSED) && mentions(&lower, SOCKETS);
         if lacks(Grant::Desktop) && lines_with(DESKTOP).any(|(_, it)| mentions(it, FAILED)) {
             hints.push(Hint::needs(Grant::Desktop, "it has no desktop"));
@@ -139,7 +147,7 @@ impl Confines<'_> {
         is_lacking.then(|| Hint::needs(Grant::Env(name.into()), &format!("it cannot see {name}")))
     }
 
-    fn for_path(&self, line: &str, lower: &str) -> Option<Hint> {
+    fn for_path(&self, line: &str, lower: &str, wants_folder: bool) -> Option<Hint> {
         let path = resolve(&self.fence.project().join(refused_path(line, lower)?));
         let shown = path.to_str().filter(|it| text::printable(it) == *it)?;
         // Executing a file that lacks the permission is refused in the same words.
@@ -162,12 +170,15 @@ impl Confines<'_> {
         let folder = path.parent().filter(|it| !self.fence.is_shared(it));
         let wide = [path.starts_with(project).then_some(project), folder];
         let mut choices = wide.into_iter().flatten().chain([&*path]);
-        let refusal = match path.parent() == Some("/tmp".as_ref()) {
-            true => format!("it cannot write {shown}, which is not its $TMPDIR,"),
-            false => format!("it cannot write {shown}"),
-        };
+        let refusal = format!("it cannot write {shown}");
+        let would_be_folder = !path.exists() && !Fence::creates_as_file(&path);
         let root = choices.find(|root| self.fence.would_write(root, &path));
         Some(match root {
+            Some(root) if root == path && would_be_folder && !wants_folder => Hint::plain(format!(
+                "it cannot create {shown} in the sandbox; have it use $TMPDIR or write in place, \
+                 or create that file yourself and grant `write={}`",
+                self.location(root)
+            )),
             Some(root) => Hint::needs(Grant::Write(self.location(root)), &refusal),
             None => protected(refusal),
         })

@@ -114,6 +114,10 @@ impl Call {
     fn change_file(&self, file: &OwnedFd, change: Change, policy: &Policy) -> Result<(), Errno> {
         let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
         let status = rustix::fs::fstat(file)?;
+        // Commands often make sure that their script is executable when it already is.
+        if matches!(change, Change::Mode(mode) if mode as u32 == status.st_mode & 0o7777) {
+            return Ok(());
+        }
         if !fs::read_link(&handle).is_ok_and(|path| policy.can_write(&path)) {
             return Err(Errno::PERM);
         }
