@@ -110,7 +110,8 @@ impl Inventory {
         let ledger = Ledger::load(&layers.store)?;
         for root in ledger.projects() {
             let owner = Owner::Project(root.clone());
-            let record = ledger.record(&layers.store, &owner)?;
+            // Damage to another project's approvals is reported there.
+            let record = ledger.record(&layers.store, &owner).unwrap_or_default();
             let project =
                 LayerState::unread(layers.all[1].scope.of_project(root), Some(owner), record);
             each.push([everywhere.clone(), listed(&project)].concat());

@@ -50,6 +50,12 @@ fn advice(message: &str) -> Option<String> {
                 .into(),
         );
     }
+    if let Some(found) = message
+        .strip_suffix("expected i64")
+        .or(message.strip_suffix("expected u64"))
+    {
+        return Some(format!("{found}expected a whole number, without quotes"));
+    }
     let (kind, rest) = match message.strip_prefix("unknown field `") {
         Some(rest) => ("key", rest),
         None => ("value", message.strip_prefix("unknown variant `")?),

@@ -199,6 +199,7 @@ fn plugin(
         );
     }
     grants(screen, 3, old.map(|old| &old.terms.grants), &terms.grants);
+    write_caveat(screen, [&terms.grants]);
     if !terms
         .grants
         .granted
@@ -274,12 +275,20 @@ pub(super) fn grants(screen: &mut Screen, indent: usize, old: Option<&Allowance>
             format!("It asks for `{grant}`, which is above a grant ceiling and is not given."),
         );
     }
-    if new
-        .granted
-        .contains(&Grant::Write(Location::Project("".into())))
+}
+
+/// What `write=project` does not mean, if one of `hooks` has it.
+pub(super) fn write_caveat<'a>(
+    screen: &mut Screen,
+    hooks: impl IntoIterator<Item = &'a Allowance>,
+) {
+    let whole_project = Grant::Write(Location::Project("".into()));
+    if hooks
+        .into_iter()
+        .any(|hook| hook.granted.contains(&whole_project))
     {
-        screen.warn(indent, "write=project never covers agent settings, hookbox's files, pinned scripts, or git's hooks and config.");
-        screen.say(indent + 1, "So top-level files can only be changed in place, and a new top-level folder needs its own write=PATH.");
+        screen.warn(2, "write=project never covers agent settings, hookbox's files, pinned scripts, or git's hooks and config.");
+        screen.say(3, "So top-level files can only be changed in place, and a new top-level folder needs its own write=PATH.");
     }
 }
 

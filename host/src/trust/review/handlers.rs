@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::describe::{grants, join};
+use super::describe::{grants, join, write_caveat};
 use super::screen::{Screen, Tone};
 use crate::command::{HandlerSpec, OnFailure};
 use crate::model::{Grant, Seam, catalog};
@@ -75,6 +75,7 @@ pub(super) fn describe(
         );
         screen.say(2, "Beyond its grants, it has no network or secrets, and writes only its own temp and data folders.");
     }
+    write_caveat(screen, now.iter().map(|handler| &handler.grants));
     scripts(
         screen,
         store,
