@@ -15,5 +15,5 @@ pub(crate) const MAX_PATH: usize = 4096;
 /// The work allowed for a command of `length` bytes, where parsing a byte is one
 /// unit. Only loops, functions and expansions that multiply a text can use it up.
 pub(crate) fn work_for(length: usize) -> usize {
-    length.saturating_mul(8).saturating_add(1_000_000)
+    length.saturating_mul(8).saturating_add(4_000_000)
 }

@@ -6,6 +6,9 @@ use crate::places::fresh_name;
 use crate::programs::{self, delete_tree};
 use crate::text::{DECODED, DOWNLOAD, FOUND, SEPARATOR, UNKNOWN, base_name, is_among};
 
+/// The value of a regex, whose `exec` runs nothing.
+pub(super) const REGEX: &str = "/regex/";
+
 /// Whether `name "text"` is a call, without parentheses.
 pub(super) fn takes_bare_arguments(language: Language, name: &str) -> bool {
     match language {
@@ -50,9 +53,9 @@ impl Reader<'_, '_, '_> {
                 self.shell
                     .nested(|shell| read(shell, language, first, Vec::new()));
             }
-            "exec" if owner == "regex" => {}
+            "exec" if this == REGEX => {}
             "execute" if self.language != Language::Lua => {}
-            "run" | "call" if !is_among(owner, " subprocess sp Deno") && !owner.is_empty() => {}
+            "run" | "call" if !matches!(owner, "" | "subprocess" | "__import__" | "Deno") => {}
             "system"
             | "popen"
             | "Popen"
@@ -89,11 +92,15 @@ impl Reader<'_, '_, '_> {
 
             "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "remove_dir" | "remove_entry"
             | "rimraf" | "rimrafSync" => {
-                subject
+                let items = (subject == UNKNOWN)
+                    .then(|| self.comprehension_items())
+                    .flatten();
+                let paths = items.as_deref().unwrap_or(subject);
+                paths
                     .split(SEPARATOR)
                     .for_each(|path| delete_tree(self.shell, path));
             }
-            "rm" | "rmSync" | "rmdir" | "rmdirSync" | "remove" | "removeSync"
+            "rm" | "rmSync" | "rmdir" | "rmdirSync" | "remove" | "removeSync" | "unlink"
                 if arguments.iter().any(|argument| argument == "recursive") =>
             {
                 delete_tree(self.shell, first);
@@ -114,6 +121,14 @@ impl Reader<'_, '_, '_> {
                     .iter()
                     .skip(kept)
                     .for_each(|path| self.shell.alter(path, false));
+            }
+            "open" if self.language == Language::Perl => {
+                for command in arguments
+                    .iter()
+                    .filter(|argument| argument.trim_matches('|') != *argument)
+                {
+                    self.shell.spawn(command.trim_matches('|'), &[]);
+                }
             }
             "open" | "fopen" | "openSync" => {
                 let is_mode = |mode: &String| mode.len() <= 3 && mode.contains(['w', 'a', '+']);
@@ -180,6 +195,7 @@ impl Reader<'_, '_, '_> {
             "glob" | "iglob" if this == UNKNOWN => first.to_owned(),
             "glob" => [this, "/", first].concat(),
             "rglob" => [this, "/", FOUND, first].concat(),
+            "RegExp" => REGEX.to_owned(),
             "urlopen" | "fetch" => DOWNLOAD.to_owned(),
             "b64decode" | "atob" | "decode64" | "base64_decode" => DECODED.to_owned(),
             _ => UNKNOWN.to_owned(),

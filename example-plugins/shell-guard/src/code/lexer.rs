@@ -15,6 +15,7 @@ pub(super) enum Token<'a> {
     Command(&'a str),
     /// A list of words, like Ruby's `%w[…]`.
     Words(&'a str),
+    Regex,
     Symbol(u8),
     End,
 }
@@ -37,25 +38,48 @@ impl<'a> Lexer<'a> {
 
     pub fn next(&mut self) -> Token<'a> {
         let token = self.token();
-        self.expects_value = matches!(token, Token::Symbol(symbol) if !b")]".contains(&symbol));
+        self.expects_value = match token {
+            Token::Symbol(symbol) => !b")]".contains(&symbol),
+            Token::Name(name) => matches!(
+                name,
+                "if" | "unless" | "while" | "and" | "or" | "not" | "return" | "split" | "grep"
+            ),
+            _ => false,
+        };
         token
     }
 
     fn token(&mut self) -> Token<'a> {
-        use Language::{Awk, JavaScript, Lua, Perl, Php, Python, Ruby};
+        use Language::{Awk, JavaScript, Lua, Perl, Php, Python, R, Ruby};
         loop {
             self.rest = self.rest.trim_start_matches([' ', '\t', '\r']);
             match (self.rest.as_bytes(), self.language) {
                 ([], _) => return Token::End,
-                ([b'#', ..], Python | Ruby | Perl | Php | Awk)
+                ([b'#', ..], Python | Ruby | Perl | Php | Awk | R)
                 | ([b'/', b'/', ..], JavaScript | Php)
                 | ([b'-', b'-', ..], Lua) => {
-                    drop(self.take(self.rest.find('\n').unwrap_or(self.rest.len())))
+                    self.take(self.rest.find('\n').unwrap_or(self.rest.len()));
                 }
-                ([b'/', b'*', ..], JavaScript | Php) => drop(self.delimited(2, "*/", true)),
+                ([b'/', b'*', ..], JavaScript | Php) => {
+                    self.delimited(2, "*/", true);
+                }
                 ([b'/', ..], JavaScript | Ruby | Perl | Awk) if self.expects_value => {
                     self.delimited(1, "/", false);
-                    return Token::Name("regex");
+                    return Token::Regex;
+                }
+                ([kind @ (b's' | b'm' | b'y'), open, ..], Perl) if b"/|#!{~@".contains(open) => {
+                    let close = self.closing(1);
+                    self.delimited(2, close, true);
+                    if *kind != b'm' {
+                        self.delimited(0, close, true);
+                    }
+                    return Token::Regex;
+                }
+                ([b'q', b'(' | b'{' | b'[' | b'/', ..], Perl) => {
+                    return Token::Text {
+                        raw: self.delimited(2, self.closing(1), true),
+                        opener: "",
+                    };
                 }
                 ([b'`', ..], JavaScript) => {
                     return Token::Text {
@@ -71,7 +95,7 @@ impl<'a> Lexer<'a> {
                 | ([b'q', kind @ (b'x' | b'w' | b'q'), open, ..], Perl)
                     if open.is_ascii_punctuation() && !b"_,;=)".contains(open) =>
                 {
-                    return self.quote_operator(*kind, *open);
+                    return self.quote_operator(*kind);
                 }
                 ([b'$' | b'@', next, ..], Perl | Php | Ruby | Awk) if is_name_byte(*next) => {
                     return self.name(1);
@@ -121,15 +145,19 @@ impl<'a> Lexer<'a> {
         Token::Text { raw, opener }
     }
 
-    fn quote_operator(&mut self, kind: u8, open: u8) -> Token<'a> {
-        let close = match open {
-            b'(' => ")",
-            b'[' => "]",
-            b'{' => "}",
-            b'<' => ">",
-            _ => &self.rest[2..3],
-        };
-        let raw = self.delimited(3, close, true);
+    /// What closes the punctuation mark that is `offset` bytes ahead.
+    fn closing(&self, offset: usize) -> &'a str {
+        match &self.rest[offset..=offset] {
+            "(" => ")",
+            "[" => "]",
+            "{" => "}",
+            "<" => ">",
+            same => same,
+        }
+    }
+
+    fn quote_operator(&mut self, kind: u8) -> Token<'a> {
+        let raw = self.delimited(3, self.closing(2), true);
         match kind {
             b'x' => Token::Command(raw),
             b'w' => Token::Words(raw),

@@ -11,7 +11,7 @@ mod reader;
 use crate::options::Options;
 use crate::programs::Program;
 use crate::shell::Shell;
-use crate::text::{UNKNOWN, is_among};
+use crate::text::{DOWNLOAD, UNKNOWN, is_among};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Language {
@@ -23,6 +23,7 @@ enum Language {
     Lua,
     Awk,
     AppleScript,
+    R,
 }
 
 impl Language {
@@ -36,6 +37,7 @@ impl Language {
                 "php" => Self::Php,
                 "lua" | "luajit" => Self::Lua,
                 "awk" | "gawk" | "mawk" | "nawk" => Self::Awk,
+                "r" | "rscript" => Self::R,
                 "osascript" => Self::AppleScript,
                 _ => return None,
             },
@@ -54,7 +56,7 @@ impl Language {
             Self::Php => "r|B|R|E|eval= f|file= d= l|S|other v|version",
             Self::Lua => "e|eval= l= v|version",
             Self::Awk => "e|source|eval= f|file= F|field-separator= v|assign= i|include=",
-            Self::AppleScript => "e|eval= l= s=",
+            Self::AppleScript | Self::R => "e|eval= l= s=",
         }
     }
 }
@@ -84,7 +86,12 @@ fn interpret(shell: &mut Shell, name: &str, args: &[&str]) {
     } else if let Some(path) = options.value("file") {
         code = shell.read(path).to_string();
     } else if !options.has("eval") {
-        let first = operands.split_off_first().unwrap_or(&"-");
+        // After `--`, PHP takes arguments for a script on its input.
+        let has_script = language != Language::Php || options.before_dashes.is_none();
+        let first = operands
+            .split_off_first()
+            .filter(|_| has_script)
+            .unwrap_or(&"-");
         code = if code_comes_first {
             (*first).to_owned()
         } else {
@@ -105,7 +112,7 @@ fn interpret(shell: &mut Shell, name: &str, args: &[&str]) {
 fn script(shell: &mut Shell, path: &str) -> String {
     let code = shell.read(path);
     let is_piped = path == "-" || path.starts_with("/dev/");
-    if !is_piped && code.starts_with(crate::text::DOWNLOAD) {
+    if !is_piped && code.starts_with(DOWNLOAD) {
         UNKNOWN.to_owned()
     } else {
         code.to_string()

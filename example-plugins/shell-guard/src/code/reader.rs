@@ -6,18 +6,20 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::Language;
-use super::calls::takes_bare_arguments;
+use super::calls::{REGEX, takes_bare_arguments};
 use super::lexer::{Lexer, Token};
 use crate::limits::MAX_DEPTH;
 use crate::programs::refuse_hidden_code;
 use crate::shell::Shell;
 use crate::syntax::{is_name_byte, unescape};
-use crate::text::{DECODED, DOWNLOAD, SEPARATOR, UNKNOWN, is_among};
+use crate::text::{SEPARATOR, UNKNOWN};
 
 pub(super) struct Reader<'r, 's, 'c> {
     pub shell: &'r mut Shell<'s>,
     pub language: Language,
     pub variables: BTreeMap<&'c str, String>,
+    /// The real name behind each `import … as name`.
+    aliases: BTreeMap<&'c str, &'c str>,
     lexer: Lexer<'c>,
     next: Token<'c>,
     depth: usize,
@@ -44,6 +46,7 @@ pub(super) fn read(
         shell,
         language,
         variables,
+        aliases: BTreeMap::new(),
         lexer,
         next: Token::End,
         depth: 0,
@@ -167,29 +170,28 @@ impl<'c> Reader<'_, '_, 'c> {
                 return self.tagged_template();
             }
             Token::Symbol(symbol) => {
-                if [DOWNLOAD, DECODED]
-                    .iter()
-                    .any(|mark| mark.as_bytes() == [symbol])
-                {
-                    refuse_hidden_code(self.shell, &char::from(symbol).to_string());
-                }
-                return if symbol == 1 {
+                refuse_hidden_code(self.shell, &[symbol]);
+                return if UNKNOWN.as_bytes() == [symbol] {
                     UNKNOWN.to_owned()
                 } else {
                     String::new()
                 };
             }
-            Token::Name("for") => return self.loop_variable(),
+            Token::Name("for") => {
+                self.loop_variable();
+                return String::new();
+            }
             Token::Name("await" | "new" | "const" | "let" | "var" | "my" | "local" | "return") => {
                 return String::new();
             }
             Token::Name(first) => {
-                name = first;
-                if let Some(value) = self.assignment(name) {
+                name = self.aliases.get(first).unwrap_or(&first);
+                if let Some(value) = self.assignment(first) {
                     return value;
                 }
-                self.variable(name)
+                self.variable(first)
             }
+            Token::Regex => REGEX.to_owned(),
             Token::End => return String::new(),
         };
         let mut owner = "";
@@ -205,11 +207,22 @@ impl<'c> Reader<'_, '_, 'c> {
                 value = self.call(owner, name, value, &arguments);
                 owner = mem::take(&mut name);
             } else if self.eat(b'[') || name == "$ENV" && self.eat(b'{') {
-                let key = self
-                    .items(if name == "$ENV" { b'}' } else { b']' })
-                    .concat();
-                value = self.member(name, &key, UNKNOWN.to_owned());
+                let key = match self.next {
+                    Token::Text { raw: key, .. } | Token::Name(key) => key,
+                    _ => "",
+                };
+                self.items(if name == "$ENV" { b'}' } else { b']' });
+                owner = mem::replace(&mut name, key);
+                value = self.member(owner, name, UNKNOWN.to_owned());
             } else {
+                if self.next == Token::Name("as") {
+                    self.advance();
+                    if let Token::Name(alias) = self.advance() {
+                        self.aliases
+                            .insert(alias, if name.is_empty() { alias } else { name });
+                        self.variables.insert(alias, value.clone());
+                    }
+                }
                 return value;
             }
         }
@@ -293,20 +306,31 @@ impl<'c> Reader<'_, '_, 'c> {
         Some(String::new())
     }
 
-    /// After `for`: the variable of `for x in list` stands for each item.
-    fn loop_variable(&mut self) -> String {
-        if let Token::Name(name) = self.next {
-            self.advance();
-            if self.next == Token::Name("in") {
-                self.advance();
-                let items = self.expression();
-                self.variables.insert(
-                    name,
-                    items.trim_start_matches(SEPARATOR).replace(SEPARATOR, "\n"),
-                );
-            }
+    /// After `for`: the variable of `for x in list` stands for each item, one on each line.
+    fn loop_variable(&mut self) -> Option<&String> {
+        let Token::Name(name) = self.next else {
+            return None;
+        };
+        self.advance();
+        if self.next != Token::Name("in") {
+            return None;
         }
-        String::new()
+        self.advance();
+        let items = self
+            .expression()
+            .trim_start_matches(SEPARATOR)
+            .replace(SEPARATOR, "\n");
+        self.variables.insert(name, items);
+        self.variables.get(name)
+    }
+
+    /// In `[f(x) for x in list]`, the value of `x` comes only after the call.
+    pub fn comprehension_items(&mut self) -> Option<String> {
+        if self.next != Token::Name("for") {
+            return None;
+        }
+        self.advance();
+        self.loop_variable().cloned()
     }
 
     /// The `` $`command` `` of Bun and zx.
@@ -321,7 +345,8 @@ impl<'c> Reader<'_, '_, 'c> {
     fn variable(&mut self, name: &str) -> String {
         match self.variables.get(name) {
             Some(value) if self.shell.spend_on(value) => value.clone(),
-            _ if is_among(name, "stdin STDIN") => self.shell.input().to_string(),
+            _ if name == "__dirname" => ".".to_owned(),
+            _ if matches!(name, "stdin" | "STDIN") => self.shell.input().to_string(),
             _ => UNKNOWN.to_owned(),
         }
     }

@@ -29,38 +29,47 @@ pub(super) fn xargs(shell: &mut Shell, _: &str, args: &[&str]) {
         .value("delimiter")
         .filter(|text| text.len() == 1)
         .unwrap_or_default();
-    let by_line = placeholder.is_some() || options.has("null") || options.has("delimiter");
-    let mut items: Vec<_> = input
-        .split(|char| {
-            matches!(char, '\n' | '\0')
-                || delimiter.contains(char)
-                || !by_line && matches!(char, ' ' | '\t')
-        })
-        .map(|item| item.trim_matches(['"', '\'']))
-        .filter(|item| !item.is_empty() && shell.spend(8))
-        .collect();
-    if items.is_empty() {
-        items.push("");
-    }
     let limit = options
         .value("max-args")
         .and_then(|count| count.parse().ok())
         .filter(|&count| count > 0);
-    for batch in items.chunks(if placeholder.is_some() {
-        1
-    } else {
-        limit.unwrap_or(items.len())
-    }) {
-        if !shell.spend(command.len()) {
-            return;
+    let run_batches = |shell: &mut Shell, separators: &str| {
+        let items = items(shell, &input, separators);
+        let size = if placeholder.is_some() {
+            1
+        } else {
+            limit.unwrap_or(items.len())
+        };
+        for batch in items.chunks(size) {
+            if !shell.spend(command.len()) {
+                return;
+            }
+            let filled =
+                placeholder.map(|placeholder| substitute(shell, command, placeholder, batch[0]));
+            let argv = filled
+                .as_deref()
+                .map_or_else(|| [command, batch].concat(), borrowed);
+            shell.with_input(UNKNOWN, |shell| shell.subshell(|shell| run(shell, &argv)));
         }
-        let substituted =
-            placeholder.map(|placeholder| substitute(shell, command, placeholder, batch[0]));
-        let argv = substituted
-            .as_deref()
-            .map_or_else(|| [command, batch].concat(), borrowed);
-        shell.with_input(UNKNOWN, |shell| shell.subshell(|shell| run(shell, &argv)));
+    };
+    if placeholder.is_some() || options.has("null") || options.has("delimiter") {
+        return run_batches(shell, delimiter);
     }
+    run_batches(shell, " \t");
+    // Quotes in the input can keep a line in one piece, which matters where it may become code.
+    if input.contains(' ') && command.contains(&"-c") {
+        shell.guess(|shell| run_batches(shell, ""));
+    }
+}
+
+/// `input` cut at line ends and `separators`. With no input, the command still runs once.
+fn items<'a>(shell: &mut Shell, input: &'a str, separators: &str) -> Vec<&'a str> {
+    let items: Vec<_> = input
+        .split(|char| matches!(char, '\n' | '\0') || separators.contains(char))
+        .map(|item| item.trim_matches(['"', '\'']))
+        .filter(|item| !item.is_empty() && shell.spend(8))
+        .collect();
+    if items.is_empty() { vec![""] } else { items }
 }
 
 /// `template` with `item` in place of each `placeholder`.

@@ -3,7 +3,7 @@
 use super::Program;
 use crate::options::Options;
 use crate::shell::Shell;
-use crate::text::{UNKNOWN, first_unknown, is_among};
+use crate::text::{FOUND, UNKNOWN, is_among, shown};
 use crate::{Finding, Rule};
 
 pub(super) fn dd(shell: &mut Shell, _: &str, args: &[&str]) {
@@ -83,9 +83,12 @@ fn overwrite(shell: &mut Shell, name: &str, args: &[&str]) {
         .skip(usize::from(name == "ddrescue"))
         .filter(|_| writes)
     {
-        if first_unknown(path) == Some(0) && path.len() == 1 && name != "shred" {
-            let what = format!("`{}` may overwrite a device", crate::text::shown(name));
+        if *path == UNKNOWN && name != "shred" {
+            let what = format!("`{}` may overwrite a device", shown(name));
             shell.report(Finding::new(Rule::DeviceOverwrite, what).only_ask());
+        }
+        if path.contains(FOUND) {
+            super::delete_tree(shell, path);
         }
         shell.write(path, UNKNOWN.to_owned(), false);
     }

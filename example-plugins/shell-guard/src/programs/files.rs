@@ -62,6 +62,18 @@ pub(super) fn rimraf(shell: &mut Shell, _: &str, args: &[&str]) {
         .for_each(|path| delete_tree(shell, path));
 }
 
+/// PowerShell's `Remove-Item`.
+pub(super) fn remove_item(shell: &mut Shell, _: &str, args: &[&str]) {
+    if args
+        .iter()
+        .any(|arg| arg.to_ascii_lowercase().starts_with("-r"))
+    {
+        args.iter()
+            .filter(|arg| !arg.starts_with('-'))
+            .for_each(|path| delete_tree(shell, path));
+    }
+}
+
 pub(super) fn rsync(shell: &mut Shell, _: &str, args: &[&str]) {
     const SPEC: &str = "n|list-only|dry-run del|delete-before|delete-during|delete-delay|delete-after|\
         delete-excluded|delete e|rsh= f|filter= exclude= include= exclude-from= include-from= files-from= \
@@ -105,7 +117,8 @@ pub(super) fn writer(name: &str) -> Option<Program> {
         "cp" | "mv" | "ln" | "install" | "scp" => copy,
         "tee" | "sponge" => tee,
         "sed" | "gsed" | "yq" => edit_in_place,
-        "tar" | "unzip" => extract,
+        "tar" => tar,
+        "unzip" => unzip,
         "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" | "trash" | "trash-put" => {
             |shell, _, args| {
                 let is_specific = |path: &str| !path.contains(FOUND);
@@ -114,13 +127,16 @@ pub(super) fn writer(name: &str) -> Option<Program> {
                 });
             }
         }
-        "unlink" | "rmdir" | "touch" | "truncate" | "patch" | "sd" | "ed" | "ex" | "vi" | "vim"
-        | "nvim" | "nano" | "emacs" | "sudoedit" => |shell, _, args| {
-            Options::parse("r|reference=", args)
-                .operands
-                .iter()
-                .for_each(|path| shell.alter(path, false));
-        },
+        "unlink" => rm,
+        "ex" | "vi" | "vim" | "nvim" => vim,
+        "rmdir" | "touch" | "truncate" | "patch" | "sd" | "ed" | "nano" | "emacs" | "sudoedit" => {
+            |shell, _, args| {
+                Options::parse("r|reference=", args)
+                    .operands
+                    .iter()
+                    .for_each(|path| shell.alter(path, false));
+            }
+        }
         _ => return None,
     })
 }
@@ -159,8 +175,28 @@ fn tee(shell: &mut Shell, _: &str, args: &[&str]) {
     shell.print(&input);
 }
 
+fn vim(shell: &mut Shell, _: &str, args: &[&str]) {
+    for arg in args {
+        match arg.trim_start_matches(['+', ':']).strip_prefix('!') {
+            Some(source) => shell.spawn(source, &[]),
+            None => shell.alter(arg, false),
+        }
+    }
+}
+
 fn edit_in_place(shell: &mut Shell, _: &str, args: &[&str]) {
     let options = Options::parse("i|I|inplace|in-place? e|expression= f|file=", args);
+    // The `e` command of GNU sed runs the rest of its line.
+    let script = options
+        .value("expression")
+        .or(options.operands.first().copied())
+        .unwrap_or_default();
+    if let Some(source) = script
+        .trim_start_matches(|char: char| char.is_ascii_digit())
+        .strip_prefix("e ")
+    {
+        shell.spawn(source, &[]);
+    }
     if options.has("in-place") {
         options
             .operands
@@ -170,20 +206,39 @@ fn edit_in_place(shell: &mut Shell, _: &str, args: &[&str]) {
     shell.print_unknown();
 }
 
-fn extract(shell: &mut Shell, name: &str, args: &[&str]) {
-    let spec = if name == "tar" {
-        "C|directory= f|file= x|extract"
-    } else {
-        "d|directory="
+fn tar(shell: &mut Shell, _: &str, args: &[&str]) {
+    const SPEC: &str = "C|directory= f|file= x|extract c|create checkpoint? checkpoint-action= I|use-compress-program|to-command=";
+    let Some((first, rest)) = args.split_first() else {
+        return;
     };
-    let options = Options::parse(spec, args);
-    let old_style = args
-        .first()
-        .is_some_and(|flags| !flags.starts_with('-') && flags.contains('x'));
-    if let Some(folder) = options.value("directory")
-        && (name == "unzip" || options.has("extract") || old_style)
+    // The first bundle of options may come without its dash.
+    let first = if first.starts_with('-') {
+        (*first).to_owned()
+    } else {
+        ["-", first].concat()
+    };
+    let options = Options::parse(SPEC, &[&[first.as_str()], rest].concat());
+    let actions = options
+        .values("checkpoint-action")
+        .filter_map(|action| action.strip_prefix("exec="));
+    actions
+        .chain(options.values("to-command"))
+        .for_each(|source| shell.spawn(source, &[]));
+    if let Some(folder) = options
+        .value("directory")
+        .filter(|_| options.has("extract"))
     {
         shell.alter(folder, false);
     }
-    shell.print_line(UNKNOWN);
+    if let Some(path) = options.value("file").filter(|_| options.has("create")) {
+        shell.write(path, UNKNOWN.to_owned(), false);
+    }
+    shell.print_unknown();
+}
+
+fn unzip(shell: &mut Shell, _: &str, args: &[&str]) {
+    Options::parse("d=", args)
+        .values("d")
+        .for_each(|folder| shell.alter(folder, false));
+    shell.print_unknown();
 }

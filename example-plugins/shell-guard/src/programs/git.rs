@@ -3,7 +3,7 @@
 use super::git_rules;
 use crate::options::Options;
 use crate::shell::Shell;
-use crate::text::{NAME, UNKNOWN, is_among, is_unknown, quoted};
+use crate::text::{FOUND, NAME, UNKNOWN, is_among, is_unknown, quoted};
 
 const GLOBAL_OPTIONS: &str =
     "h|help v|version C= c= git-dir= work-tree= namespace= super-prefix= config-env= attr-source=";
@@ -23,6 +23,9 @@ const COMMAND_VARIABLES: [&str; 5] = [
 /// Subcommands that an alias cannot replace, of those that matter here.
 const BUILT_IN: &str =
     "reset checkout switch restore clean stash push rm worktree submodule status log diff";
+
+/// Stands for any setting that makes each push a forced one.
+pub(super) const FORCED_PUSH: &str = "remote.*.mirror";
 
 pub(super) fn git(shell: &mut Shell, _: &str, args: &[&str]) {
     let options = Options::leading(GLOBAL_OPTIONS, args);
@@ -73,7 +76,12 @@ fn configure(shell: &mut Shell, key: &str, value: &str) {
         return;
     }
     shell.export(&setting_key(key), value);
-    if is_among(&key.to_ascii_lowercase(), COMMAND_SETTINGS) {
+    let key = key.to_ascii_lowercase();
+    let forces = key.ends_with(".mirror") && value == "true"
+        || key.ends_with(".push") && value.starts_with('+');
+    if key.starts_with("remote.") && forces {
+        shell.export(&setting_key(FORCED_PUSH), value);
+    } else if is_among(&key, COMMAND_SETTINGS) {
         run_helper(shell, value.trim_start_matches('!'));
     }
 }
@@ -158,6 +166,19 @@ fn run(shell: &mut Shell, subcommand: &str, args: &[&str]) {
         }
         ("rev-parse", _) if args.contains(&"--git-dir") => return shell.print_line(".git"),
         ("rev-parse", ["HEAD"]) | ("describe", _) => return shell.print_line(NAME),
+        ("ls-files", _) => {
+            let options = Options::parse("m|d|i|modified|deleted|ignored x|exclude=", args);
+            let is_selective = options.has("ignored")
+                || options
+                    .operands
+                    .iter()
+                    .any(|path| !matches!(*path, "." | "*"));
+            return shell
+                .print_line(&["./", FOUND, if is_selective { NAME } else { "*" }].concat());
+        }
+        ("diff", _) if args.contains(&"--name-only") => {
+            return shell.print_line(&["./", FOUND, NAME].concat());
+        }
         ("rm" | "mv", _) if !args.contains(&"--cached") => {
             Options::parse("", args)
                 .operands

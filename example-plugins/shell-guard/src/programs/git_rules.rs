@@ -1,6 +1,6 @@
 //! Which git subcommands discard uncommitted work or force a push.
 
-use super::git::setting;
+use super::git::{FORCED_PUSH, setting};
 use crate::options::Options;
 use crate::shell::Shell;
 use crate::text::{FOUND, is_among, is_unknown};
@@ -10,13 +10,17 @@ use crate::{Finding, Rule, glob};
 const FILE_ENDINGS: &str = "c cc cfg conf cpp cs css csv ex go h hpp html ini java js json jsx kt lock \
     lua md mjs mod php py rb rs scss sh sql sum svelte swift tf toml ts tsx txt vue xml yaml yml";
 
+/// These mark a branch whatever its ending, as in `renovate/next.js`.
+const BRANCH_PREFIXES: &str =
+    "origin upstream feature feat fix bugfix hotfix chore release dependabot renovate";
+
 pub(super) fn objection(shell: &mut Shell, subcommand: &str, args: &[&str]) -> Option<Finding> {
     let read = |spec| Some(Options::parse(spec, args)).filter(|options| !options.has("help"));
     let form = match subcommand {
         "push" => {
-            return push(&read(
-                "h|help f|force mirror n|dry-run o|push-option= repo= exec|receive-pack=",
-            )?);
+            let options =
+                read("h|help f|force mirror n|dry-run o|push-option= repo= exec|receive-pack=")?;
+            return push(shell, &options);
         }
         "reset" => reset(&read("hard merge h|help pathspec-from-file=")?),
         "checkout" => checkout(args),
@@ -74,12 +78,12 @@ pub(super) fn objection(shell: &mut Shell, subcommand: &str, args: &[&str]) -> O
     ))
 }
 
-fn push(options: &Options) -> Option<Finding> {
+fn push(shell: &mut Shell, options: &Options) -> Option<Finding> {
     let form = if options.has("dry-run") {
         return None;
     } else if options.has("force") {
         "--force"
-    } else if options.has("mirror") {
+    } else if options.has("mirror") || setting(shell, FORCED_PUSH).is_some() {
         "--mirror"
     } else if options
         .operands
@@ -153,5 +157,8 @@ fn is_path(operand: &str) -> bool {
         || operand
             .rsplit_once('.')
             .is_some_and(|(_, ending)| is_among(ending, FILE_ENDINGS))
+            && !operand
+                .split_once('/')
+                .is_some_and(|(prefix, _)| is_among(prefix, BRANCH_PREFIXES))
         || is_among(operand, "Makefile Dockerfile Gemfile LICENSE README")
 }

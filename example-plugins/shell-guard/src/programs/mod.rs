@@ -12,15 +12,17 @@ mod printers;
 mod remote;
 mod shells;
 mod sql;
+mod strangers;
 mod wrappers;
 
 pub(crate) use files::delete_tree;
 pub(crate) use shells::refuse_hidden_code;
-pub(crate) use sql::salvage_sql;
+pub(crate) use sql::guess_sql;
+pub(crate) use strangers::run_embedded;
 
+use crate::code;
 use crate::shell::{Shell, builtin};
-use crate::text::{base_name, is_among, is_unknown};
-use crate::{code, glob};
+use crate::text::base_name;
 
 /// Judges one run of a program, given its plain name and its arguments.
 pub(crate) type Program = fn(&mut Shell, &str, &[&str]);
@@ -31,7 +33,7 @@ pub(crate) fn run(shell: &mut Shell, argv: &[&str]) {
     if shell.config.allows(argv) {
         return shell.print_unknown();
     }
-    if !shell.spend(argv.len()) || refuse_hidden_code(shell, path) {
+    if !shell.spend(argv.len()) || refuse_hidden_code(shell, path.as_bytes()) {
         return;
     }
     let name = plain_name(path);
@@ -44,7 +46,7 @@ pub(crate) fn run(shell: &mut Shell, argv: &[&str]) {
             .or_else(|| ordinary(&name))
         {
             Some(program) => program(shell, &name, args),
-            None => stranger(shell, &name, args),
+            None => strangers::stranger(shell, &name, args),
         }
     });
 }
@@ -52,22 +54,6 @@ pub(crate) fn run(shell: &mut Shell, argv: &[&str]) {
 /// Whether `path` names a program that can break a rule, or run another that does.
 pub(crate) fn is_dangerous(path: &str) -> bool {
     dangerous(&plain_name(path)).is_some()
-}
-
-/// Guesses that the first dangerous program among `args` is run with the rest.
-/// This covers `uv run`, `direnv exec` and every other wrapper that has no entry.
-pub(crate) fn run_embedded(shell: &mut Shell, args: &[&str]) {
-    let is_program = |arg: &&str| !arg.contains(' ') && is_dangerous(arg);
-    let Some(at) = args.iter().position(is_program) else {
-        return;
-    };
-    // After an option it may be only a value, as in `highlight --syntax sh`.
-    let follows_option = args[..at]
-        .last()
-        .is_some_and(|arg| arg.starts_with('-') && *arg != "--");
-    if !follows_option || at + 1 < args.len() {
-        shell.guess(|shell| drop(shell.capture(|shell| run(shell, &args[at..]))));
-    }
 }
 
 /// The name of the program at `path`. Some file systems ignore letter case.
@@ -82,7 +68,10 @@ fn plain_name(path: &str) -> String {
 
 fn dangerous(name: &str) -> Option<Program> {
     Some(match name {
-        "git" => git::git,
+        "git" | "hub" => git::git,
+        _ if name.starts_with("git-") => {
+            |shell, name, args| git::git(shell, "git", &[&[&name["git-".len()..]], args].concat())
+        }
         "hookbox" => hookbox::hookbox,
         "rm" | "grm" => files::rm,
         "rimraf" | "del-cli" => files::rimraf,
@@ -94,6 +83,8 @@ fn dangerous(name: &str) -> Option<Program> {
         "sh" | "bash" | "zsh" | "dash" | "ksh" | "mksh" | "ash" | "fish" | "csh" | "tcsh" => {
             shells::shell
         }
+        "pwsh" | "powershell" | "cmd" => shells::foreign_shell,
+        "remove-item" => files::remove_item,
         "ssh" => remote::ssh,
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => remote::docker,
         "kubectl" | "oc" => remote::kubectl,
@@ -114,9 +105,12 @@ fn ordinary(name: &str) -> Option<Program> {
         "http" | "https" | "xh" | "fetch" | "nc" | "ncat" | "netcat" | "lynx" | "aria2c" => {
             network::client
         }
+        "gh" | "glab" | "aws" | "gsutil" | "gcloud" => network::cloud,
         "cargo" => hookbox::cargo,
         "at" | "batch" => shells::run_input,
-        "tmux" | "hyperfine" | "concurrently" | "nodemon" | "nix-shell" => shells::run_arguments,
+        "tmux" | "screen" | "entr" | "hyperfine" | "concurrently" | "nodemon" | "nix-shell" => {
+            shells::run_arguments
+        }
         "sha256sum" | "sha512sum" | "shasum" | "gpg" | "gpgv" | "minisign" | "cosign" | "less"
         | "more" => |shell, _, _| {
             shell.vouch_for_downloads();
@@ -125,9 +119,9 @@ fn ordinary(name: &str) -> Option<Program> {
         // Their arguments are only ever data, even where they spell a command.
         "wc" | "man" | "tldr" | "info" | "help" | "whatis" | "apropos" | "whereis" | "type"
         | "hash" | "diff" | "cmp" | "file" | "stat" | "du" | "bat" | "jq" | "tr" | "cut" | "nl"
-        | "tac" | "ag" | "ack" | "gh" | "glab" | "say" | "logger" | "cowsay" | "figlet"
-        | "notify-send" | "pgrep" | "pkill" | "killall" | "history" | "apt" | "apt-get"
-        | "brew" | "dnf" | "pip" | "pip3" | "aws" | "gsutil" | "gcloud" | "hdfs" | "svn" | "hg" => {
+        | "tac" | "ag" | "ack" | "shellcheck" | "shfmt" | "say" | "logger" | "cowsay"
+        | "figlet" | "notify-send" | "pgrep" | "pkill" | "killall" | "history" | "apt"
+        | "apt-get" | "brew" | "dnf" | "pip" | "pip3" | "hdfs" | "svn" | "hg" => {
             |shell, _, _| shell.print_unknown()
         }
         ":" | "true" | "false" | "test" | "[" | "exit" | "return" | "break" | "continue"
@@ -135,23 +129,4 @@ fn ordinary(name: &str) -> Option<Program> {
         _ => return printers::find(name).or_else(|| files::writer(name)),
     };
     Some(program)
-}
-
-/// A program that is not known, or whose very name is not.
-fn stranger(shell: &mut Shell, name: &str, args: &[&str]) {
-    if is_unknown(name) || glob::is_pattern(name) {
-        let deletes = |flags: &str| matches!(flags, "-rf" | "-fr" | "-Rf" | "-fR" | "--recursive");
-        let likely: Option<Program> = match args {
-            [] | ["-c", ..] => Some(shells::shell),
-            [flags, ..] if deletes(flags) => Some(files::rm),
-            ["-r", "-f", ..] | ["-f", "-r", ..] => Some(files::rm),
-            [verb, ..] if is_among(verb, "reset push checkout clean stash") => Some(git::git),
-            _ => None,
-        };
-        if let Some(program) = likely {
-            shell.guess(|shell| program(shell, name, args));
-        }
-    }
-    run_embedded(shell, args);
-    shell.print_unknown();
 }

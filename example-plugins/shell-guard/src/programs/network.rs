@@ -2,7 +2,7 @@
 
 use crate::options::Options;
 use crate::shell::Shell;
-use crate::text::{DOWNLOAD, base_name};
+use crate::text::{DOWNLOAD, UNKNOWN, base_name};
 
 pub(super) fn curl(shell: &mut Shell, _: &str, args: &[&str]) {
     const SPEC: &str = "o|output= O|remote-name H|header= d|data= X|request= u|user= A|user-agent= e|referer= \
@@ -28,6 +28,18 @@ pub(super) fn wget(shell: &mut Shell, _: &str, args: &[&str]) {
 /// A client that prints what it gets.
 pub(super) fn client(shell: &mut Shell, _: &str, _: &[&str]) {
     shell.print_line(DOWNLOAD);
+}
+
+/// A service's client, which downloads with some of its subcommands.
+pub(super) fn cloud(shell: &mut Shell, _: &str, args: &[&str]) {
+    let downloads = matches!(
+        args,
+        ["api" | "cat", ..]
+            | ["storage", "cat", ..]
+            | ["gist", "view", ..]
+            | ["s3", "cp", _, "-", ..]
+    );
+    shell.print_line(if downloads { DOWNLOAD } else { UNKNOWN });
 }
 
 /// Puts a download at `path`, or else in the files that the addresses name.

@@ -6,7 +6,7 @@ use crate::options::Options;
 use crate::places::{self, normalized};
 use crate::shell::Shell;
 use crate::syntax::unescape;
-use crate::text::{DECODED, DOWNLOAD, NAME, UNKNOWN, base_name, is_unknown};
+use crate::text::{DECODED, DOWNLOAD, FOUND, NAME, UNKNOWN, base_name, is_unknown};
 
 /// The program called `name`.
 pub(super) fn find(name: &str) -> Option<Program> {
@@ -101,12 +101,17 @@ fn grep(shell: &mut Shell, _: &str, args: &[&str]) {
         return;
     }
     let options = Options::parse(
-        "v|invert-match o|only-matching e|regexp= f|file= m|max-count= A= B= C=",
+        "l|files-with-matches g|glob= t|type= v|invert-match o|only-matching e|regexp= f|file= m|max-count= A= B= C=",
         args,
     );
-    let reads_files =
-        options.operands.len() > usize::from(!options.has("regexp") && !options.has("file"));
-    if reads_files || options.has("only-matching") {
+    let patterns = usize::from(!options.has("regexp") && !options.has("file"));
+    let paths = options.operands.get(patterns..).unwrap_or_default();
+    if options.has("files-with-matches") {
+        for path in if paths.is_empty() { &["."] } else { paths } {
+            shell.print_line(&[&path.replace('*', NAME), "/", FOUND, NAME].concat());
+        }
+        return;
+    } else if !paths.is_empty() || options.has("only-matching") {
         return shell.print_unknown();
     }
     let is_selective = |pattern: &str| pattern.bytes().any(|byte| byte.is_ascii_alphanumeric());
@@ -119,7 +124,7 @@ fn grep(shell: &mut Shell, _: &str, args: &[&str]) {
     while let Some(line) = lines.next() {
         let is_root = lines
             .peek()
-            .is_some_and(|next| next.strip_prefix(line) == Some("/\u{5}*"));
+            .is_some_and(|next| *next == [line, "/", FOUND, "*"].concat());
         match line.strip_suffix('*').filter(|_| !line.contains(' ')) {
             _ if narrows && is_root => {}
             Some(folder) if narrows => shell.print_line(&[folder, NAME].concat()),
@@ -140,7 +145,7 @@ fn ls(shell: &mut Shell, _: &str, args: &[&str]) {
         shell.print_line(if options.has("directory") || glob::is_pattern(path) {
             path
         } else {
-            UNKNOWN
+            "*"
         });
     }
 }

@@ -6,21 +6,20 @@ use crate::text::{DECODED, DOWNLOAD, UNKNOWN};
 use crate::{Finding, Rule};
 
 /// Objects if `code`, which is about to run, comes from the network or out of a decoder.
-pub(crate) fn refuse_hidden_code(shell: &mut Shell, code: &str) -> bool {
-    let finding = match code.bytes().find(|byte| {
-        [DOWNLOAD, DECODED]
-            .iter()
-            .any(|mark| mark.as_bytes() == [*byte])
-    }) {
-        None => return false,
-        Some(mark) if DOWNLOAD.as_bytes() == [mark] => Finding::new(
+pub(crate) fn refuse_hidden_code(shell: &mut Shell, code: &[u8]) -> bool {
+    let has = |mark: &str| code.contains(&mark.as_bytes()[0]);
+    let finding = if has(DOWNLOAD) {
+        Finding::new(
             Rule::DownloadToShell,
             "This runs a download that nobody has read",
-        ),
-        Some(_) => Finding::new(
+        )
+    } else if has(DECODED) {
+        Finding::new(
             Rule::Unreadable,
             "This runs code that is hidden by an encoding",
-        ),
+        )
+    } else {
+        return false;
     };
     shell.report(finding);
     true
@@ -49,6 +48,13 @@ pub(super) fn shell(shell: &mut Shell, _: &str, mut args: &[&str]) {
         }
         args = args.get(values..).unwrap_or_default();
     }
+    if let Some(path) = shell.get("BASH_ENV") {
+        let source = shell.read(&path);
+        shell.subshell(|shell| {
+            shell.export("BASH_ENV", "");
+            shell.spawn(&source, &[]);
+        });
+    }
     match args {
         [source, args @ ..] if inline => shell.spawn(source, args),
         [path, ..] if !from_input => {
@@ -75,11 +81,25 @@ pub(super) fn run_input(runner: &mut Shell, name: &str, _: &[&str]) {
 
 /// A program that runs some of its arguments as scripts, like `tmux new 'make test'`.
 pub(super) fn run_arguments(shell: &mut Shell, _: &str, args: &[&str]) {
-    for source in args.iter().filter(|arg| arg.contains(' ')) {
-        shell.guess(|shell| shell.spawn(source, &[]));
-    }
+    args.iter()
+        .filter(|arg| arg.contains(' '))
+        .for_each(|source| guess_script(shell, source));
     super::run_embedded(shell, args);
     shell.print_unknown();
+}
+
+/// PowerShell and `cmd`, whose plain commands read like those of bash.
+pub(super) fn foreign_shell(shell: &mut Shell, name: &str, args: &[&str]) {
+    if args.last().is_none_or(|&last| last == "-") {
+        let source = shell.input();
+        guess_script(shell, &source);
+    }
+    run_arguments(shell, name, args);
+}
+
+/// Guesses that `source` is run as a script.
+pub(super) fn guess_script(shell: &mut Shell, source: &str) {
+    shell.guess(|shell| drop(shell.capture(|shell| shell.spawn(source, &[]))));
 }
 
 /// Runs the file at `path`, if this same command wrote a script there.

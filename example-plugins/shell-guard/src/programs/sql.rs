@@ -18,22 +18,27 @@ pub(super) fn client(name: &str) -> Option<Program> {
     })
 }
 
-/// Judges the words of a command that did not parse as one statement.
-pub(crate) fn salvage_sql(shell: &mut Shell, name: &str, args: &[&str]) {
+/// Guesses that `args`, together, are a statement for the client called `name`.
+pub(crate) fn guess_sql(shell: &mut Shell, name: &str, args: &[&str]) {
     if let Some(client) = client(name) {
-        client(shell, name, &[&args.join(" ").replace("--", " ")]);
+        shell.guess(|shell| client(shell, name, &[&args.join(" ").replace("--", " ")]));
     }
 }
 
 fn sql_client(shell: &mut Shell, name: &str, args: &[&str]) {
     let is_mysql = name.starts_with("my") || name == "mariadb";
     let judge = |shell: &mut Shell, text: &str| {
-        if let Some(statement) = shell
-            .spend(text.len())
-            .then(|| destructive_statement(text, is_mysql))
-            .flatten()
-        {
+        if !shell.spend(text.len()) {
+            return;
+        }
+        if let Some(statement) = destructive_statement(text, is_mysql) {
             report(shell, statement);
+        }
+        for line in text.lines() {
+            let escapes = ["\\!", ".shell ", ".system ", "system "];
+            if let Some(source) = escapes.iter().find_map(|escape| line.strip_prefix(escape)) {
+                shell.spawn(source, &[]);
+            }
         }
     };
     for (at, arg) in args.iter().enumerate() {
@@ -41,7 +46,9 @@ fn sql_client(shell: &mut Shell, name: &str, args: &[&str]) {
             (Some(long), _) if !long.starts_with(' ') => {
                 long.split_once('=').map_or("", |(_, value)| value)
             }
-            (None, Some(short)) => short.get(1..).unwrap_or_default(),
+            (None, Some(letters)) => letters
+                .split_once(['c', 'e', 'Q', 'q'])
+                .map_or("", |(_, value)| value.strip_prefix('c').unwrap_or(value)),
             _ => arg,
         };
         judge(shell, text);

@@ -61,6 +61,10 @@ fn unwrap(shell: &mut Shell, name: &str, args: &[&str]) {
         .get(wrapper.own_operands..)
         .unwrap_or_default();
     if options.has("query") {
+        // Shells differ on the rarer spellings, so only the usual one is trusted to run nothing.
+        if args.first() != Some(&"-v") {
+            super::run_embedded(shell, argv);
+        }
         return argv.iter().for_each(|name| shell.print_line(name));
     }
     options

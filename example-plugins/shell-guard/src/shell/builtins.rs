@@ -4,7 +4,7 @@ use super::Shell;
 use super::simple::{alias_key, assigned_name};
 use crate::options::Options;
 use crate::programs::Program;
-use crate::text::{SEPARATOR, UNKNOWN};
+use crate::text::{SEPARATOR, UNKNOWN, is_unknown};
 
 /// The folders that `pushd` left, as a list.
 const FOLDER_STACK: &str = "/pushed";
@@ -126,13 +126,18 @@ fn read(shell: &mut Shell, _: &str, args: &[&str]) {
     if let Some(array) = options.value("a") {
         return shell.set(assigned_name(array), &input.trim().replace(' ', SEPARATOR));
     }
-    for name in names.iter().map(|name| assigned_name(name)) {
-        let lines = if names.len() == 1 { &input } else { UNKNOWN };
-        shell.scope.set(
-            name,
-            lines.split(['\n', '\0']).filter(|line| !line.is_empty()),
-            false,
-        );
+    let separators = shell.field_separators();
+    for (index, name) in names.iter().enumerate() {
+        let lines = input.split(['\n', '\0']).filter(|line| !line.is_empty());
+        let fields = lines.map(|line| {
+            let missing = if is_unknown(line) { UNKNOWN } else { "" };
+            line.splitn(names.len(), |char| separators.contains(char))
+                .nth(index)
+                .unwrap_or(missing)
+        });
+        if shell.spend(input.len()) {
+            shell.scope.set(assigned_name(name), fields, false);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Words to fields: braces, tildes, substitutions and word splitting.
 
 use std::mem;
+use std::rc::Rc;
 
 use super::Shell;
 use super::simple::is_assignment;
@@ -73,6 +74,14 @@ impl Shell<'_> {
         }
     }
 
+    /// The value of `IFS`, unless it is so long that splitting would be slow.
+    pub(super) fn field_separators(&mut self) -> Rc<str> {
+        const LONGEST: usize = 16;
+        self.get("IFS")
+            .filter(|ifs| ifs.len() <= LONGEST)
+            .unwrap_or_else(|| " \t\n".into())
+    }
+
     /// `word` as one string, the way an assignment expands it.
     pub(super) fn joined(&mut self, word: &Word) -> String {
         let mut text = String::new();
@@ -104,8 +113,7 @@ impl Shell<'_> {
                 Part::Parameter { quoted: false, .. }
                 | Part::Substitution { quoted: false, .. }
                 | Part::Backticks { quoted: false, .. } => {
-                    let separators = self.get("IFS").filter(|ifs| ifs.len() <= 16);
-                    fields.split(&value, separators.as_deref().unwrap_or(" \t\n"));
+                    fields.split(&value, &self.field_separators());
                 }
                 Part::Parameter { .. } => fields.split(&value, ""),
                 // The shell ends a string at its first zero byte.

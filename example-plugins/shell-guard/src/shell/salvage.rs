@@ -31,7 +31,7 @@ impl Shell<'_> {
             && programs::is_dangerous(name)
         {
             programs::run_embedded(self, args);
-            self.nested(|shell| programs::salvage_sql(shell, name, args));
+            programs::guess_sql(self, name, args);
         }
         for redirection in pieces {
             if let Some(path) = self.loose_words(redirection).first() {
