@@ -8,7 +8,7 @@ use crate::checked_in;
 use crate::support::{World, repository};
 
 fn component(name: &str) -> String {
-    checked_in(&format!("host/builtin/{name}.wasm"))
+    format!("builtin:{name}")
 }
 
 /// The fuel of each step of `cases`, which must pass.
@@ -41,6 +41,7 @@ fn each_passes_its_cases() {
         "protect-paths",
         "rules",
         "secret-guard",
+        "shell-guard",
         "verify-before-stop",
     ] {
         let folder = checked_in(&format!("example-plugins/{name}"));

@@ -20,7 +20,7 @@ fn it_shows_the_hash_manifest_families_imports_and_powers() {
             "stop_hook: the end of a turn",
             "hookbox:plugin/history@0.1.0",
             "put text in front of the model",
-            "read the whole conversation (`history`)",
+            "read the whole conversation [history]",
             "see the environment variable SAMPLER_SECRET",
         ],
     );
@@ -34,7 +34,7 @@ fn the_sdk_leaves_out_what_a_plugin_does_not_use() {
             .succeeded()
             .json()
     };
-    let guard = inspect(&checked_in("host/builtin/protect-paths.wasm"));
+    let guard = inspect("builtin:protect-paths");
     assert_eq!(
         (&guard["families"], &guard["init"]),
         (&json!(["guardrail"]), &json!(true))

@@ -3,6 +3,7 @@
 mod bundled;
 mod cases;
 mod inspect;
+mod replay;
 #[path = "../support/mod.rs"]
 mod support;
 

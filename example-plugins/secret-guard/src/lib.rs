@@ -32,7 +32,7 @@ const REDACTED_TEXT: &str = "redacted-text";
 #[serde(default, deny_unknown_fields)]
 struct Config {
     /// Rules to switch off.
-    disable: Vec<String>,
+    off: Vec<String>,
     /// A value that contains one of these is no secret.
     allow_values: Vec<String>,
     /// Files that may be read and written whatever they hold.
@@ -52,13 +52,9 @@ impl SecretGuard {
             .map(|rule| rule.id)
             .chain([KEY_FILE, REDACTED_TEXT])
             .collect();
-        if let Some(unknown) = config
-            .disable
-            .iter()
-            .find(|id| !rules.contains(&id.as_str()))
-        {
+        if let Some(unknown) = config.off.iter().find(|id| !rules.contains(&id.as_str())) {
             return Err(format!(
-                "`disable` names no rule {unknown:?}; the rules are {}",
+                "`off` names no rule {unknown:?}; the rules are {}",
                 rules.join(", ")
             )
             .into());
@@ -192,7 +188,7 @@ impl SecretGuard {
     }
 
     fn is_on(&self, rule: &str) -> bool {
-        !self.config.disable.iter().any(|id| id == rule)
+        !self.config.off.iter().any(|id| id == rule)
     }
 
     fn allows_path(&self, event: &Event, path: &str) -> bool {

@@ -315,7 +315,7 @@ fn everyday_work_around_key_files_passes() {
 fn the_configuration_makes_exceptions() {
     let (token, key) = (made("ghp_{a36}"), made("AKIA{u16}"));
     let guard = guard(
-        json!({"disable": ["aws-access-key"], "allow_values": [token[..10]], "allow_paths": ["fixtures"]}),
+        json!({"off": ["aws-access-key"], "allow_values": [token[..10]], "allow_paths": ["fixtures"]}),
     );
     let other = made("{a9} sk_live_{a24}");
     assert_eq!(
@@ -340,7 +340,7 @@ fn the_configuration_makes_exceptions() {
     ));
 
     let error = SecretGuard::new(Config {
-        disable: vec!["aws".into()],
+        off: vec!["aws".into()],
         ..Config::default()
     })
     .err()

@@ -13,14 +13,23 @@ use crate::wasm::Runtime;
 
 /// A host with the hooks that are approved here. Given an event, it has only those that may match it.
 pub(super) fn approved(places: &Places, event: Option<&Event>) -> Result<HostBuilder> {
-    let plan = Plan::open(places, &start_dir()?, event)?;
+    Ok(host(plan(places, event)?, event))
+}
+
+/// The plan that is in force here.
+pub(super) fn plan(places: &Places, event: Option<&Event>) -> Result<Plan> {
+    Ok(Plan::open(places, &start_dir()?, event)?)
+}
+
+/// A host with the hooks of `plan`, which was opened for `event`.
+pub(super) fn host(plan: Plan, event: Option<&Event>) -> HostBuilder {
     let runtime = event.map_or_else(Runtime::pooled, |_| Runtime::one_shot());
-    Ok(Host::builder()
+    Host::builder()
         .workspace(plan.workspace())
         .max_stop_continuations(plan.max_stop_continuations())
         .notices(plan.notices())
         .hooks(plan.into_hooks(&runtime))
-        .advice(advice::way_out, advice::remedy))
+        .advice(advice::way_out, advice::remedy)
 }
 
 /// Where the search for the project starts. It is never the event's `cwd`, which follows the model's `cd`.

@@ -1,7 +1,6 @@
 //! `hookbox inspect`: what a plugin is and what it could do, without running it.
 
-use std::fmt::Display;
-use std::io::Write;
+use std::fmt::{Display, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,7 +10,8 @@ use serde_json::json;
 use super::terminal::{self, BOLD, DIM};
 use super::trial::Candidate;
 use crate::model::text::printable;
-use crate::model::{Boundary, Filter, Grant, Subscriptions};
+use crate::model::{Filter, Subscriptions};
+use crate::trust;
 use crate::wasm::Limits;
 
 /// Show a plugin's hash, manifest, families, imports and powers, without running it
@@ -34,11 +34,11 @@ impl Args {
         } = Candidate::read(&self.source)?;
         let manifest = inspection.manifest.as_ref();
         let (grants, limits) = (inspection.grants(), inspection.limits());
-        let mut powers = powers(&inspection.subscriptions);
+        let mut powers = trust::powers(&inspection.subscriptions);
         powers.extend(
             grants
                 .iter()
-                .map(|grant| format!("{} (`{grant}`)", Grant::describe(grant))),
+                .map(|grant| format!("{} [{grant}]", grant.describe())),
         );
         let problem = inspection
             .check_grants(&grants)
@@ -65,7 +65,7 @@ impl Args {
             return Ok(ExitCode::SUCCESS);
         }
 
-        let mut out = anstream::stdout().lock();
+        let mut out = String::new();
         match manifest {
             Some(manifest) => {
                 let version = printable(manifest.version.as_deref().unwrap_or_default());
@@ -113,6 +113,7 @@ impl Args {
             out,
             "\nIt has no network, and no files or environment beyond those above."
         )?;
+        terminal::print(&out)?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -155,38 +156,6 @@ fn calls(subscriptions: &Subscriptions) -> Vec<String> {
             .map(|events| format!("observer: the events `{events}`")),
     ];
     lines.into_iter().flatten().collect()
-}
-
-/// What the subscriptions alone allow, in words that continue "it can".
-fn powers(subscriptions: &Subscriptions) -> Vec<String> {
-    let boundaries = subscriptions
-        .middleware
-        .as_ref()
-        .map_or(&[][..], |filter| &filter.at);
-    let powers = [
-        (true, "see the events that it runs at"),
-        (
-            subscriptions.guardrail.is_some(),
-            "block what it judges, ask you about it, or end the run",
-        ),
-        (
-            boundaries.iter().any(|at| *at != Boundary::ToolCall),
-            "change what the model sees",
-        ),
-        (
-            subscriptions.injector.is_some(),
-            "put text in front of the model",
-        ),
-        (
-            subscriptions.stop_hook,
-            "send the model back to work with its own text, or end the turn",
-        ),
-    ];
-    powers
-        .into_iter()
-        .filter(|(has, _)| *has)
-        .map(|(_, words)| words.into())
-        .collect()
 }
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {

@@ -20,6 +20,7 @@ mod log;
 mod new;
 mod push;
 mod remove;
+mod replay;
 mod run;
 mod serve;
 mod terminal;
@@ -75,6 +76,7 @@ enum Command {
     Adopt(adopt::Args),
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
+    Replay(replay::Args),
 
     Completions(completions::Args),
     #[command(hide = true)]
@@ -107,6 +109,7 @@ impl Command {
             Self::Adopt(args) => args.execute(&places.resolve()?),
             Self::Uninstall(args) => args.execute(&places.resolve()?),
             Self::Doctor(args) => args.execute(&places.resolve()?),
+            Self::Replay(args) => args.execute(&places.resolve()?),
 
             Self::Completions(args) => args.execute(),
             Self::Background(args) => args.execute(&places.resolve()?),

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use super::{PlaceArgs, background, block_on, hosting, log};
 use crate::agent::{self, Agent, Reply};
 use crate::model::{Event, MAX_EVENT_BYTES, Seam, catalog, text};
+use crate::trust::Recording;
 use crate::trust::pardon::PardonBox;
 
 /// Answer one agent event from stdin, in that agent's format
@@ -110,7 +111,11 @@ impl Args {
         progress.name = Some(event.name().into());
 
         let (agent, places) = (self.agent, places.resolve()?);
-        let builder = hosting::approved(&places, Some(event))?.sessions_folder(places.sessions());
+        let plan = hosting::plan(&places, Some(event))?;
+        let unrecorded = Recording::keep(&places, &plan, agent, event).err();
+        let builder = hosting::host(plan, Some(event))
+            .notices(unrecorded)
+            .sessions_folder(places.sessions());
         let elsewhere = places.clone();
         let host = builder
             .pardons(PardonBox::new(&places))

@@ -13,6 +13,7 @@ use crate::engine::{Host, HostBuilder, Session};
 use crate::model::{
     Digest, Ending, EntryKind, Event, Grant, Grants, Json, Record, Status, Workspace,
 };
+use crate::trust::builtin;
 use crate::wasm::{self, Inspection, MAX_PLUGIN_BYTES, Plugin, PreparedPlugin};
 
 /// A plugin's bytes, and what they say about it.
@@ -23,27 +24,16 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    /// Reads a file, or the `plugin.wasm` in a folder.
+    /// Reads a file, the `plugin.wasm` in a folder, or `builtin:NAME`.
     pub fn read(source: &Path) -> Result<Self> {
-        let path = if source.is_dir() {
-            source.join("plugin.wasm")
-        } else {
-            source.into()
+        let wasm = match source
+            .to_str()
+            .and_then(|source| source.strip_prefix("builtin:"))
+        {
+            Some(name) => bundled(name)?,
+            None => read_file(source)?,
         };
-        if source.is_dir() && !path.exists() {
-            bail!(
-                "there is no {}; make it with `hookbox build`",
-                path.display()
-            );
-        }
-        let mut wasm = Vec::new();
-        File::open(&path)
-            .and_then(|file| {
-                file.take(MAX_PLUGIN_BYTES as u64 + 1)
-                    .read_to_end(&mut wasm)
-            })
-            .with_context(|| format!("cannot read {}", path.display()))?;
-        let inspection = wasm::inspect(&wasm).with_context(|| path.display().to_string())?;
+        let inspection = wasm::inspect(&wasm).with_context(|| source.display().to_string())?;
         Ok(Self {
             digest: Digest::of(&wasm),
             wasm,
@@ -62,6 +52,35 @@ impl Candidate {
         let plugin = plugin.config(config).grant(grants).workspace(workspace);
         terminal::step("Compiling the plugin", || Ok(plugin.prepare()?))
     }
+}
+
+fn bundled(name: &str) -> Result<Vec<u8>> {
+    let names = || Vec::from_iter(builtin::ALL.iter().map(|builtin| builtin.name)).join(", ");
+    let found = builtin::find(name)
+        .with_context(|| format!("no plugin {name:?} is bundled; there are {}", names()))?;
+    Ok(found.bytes.into())
+}
+
+fn read_file(source: &Path) -> Result<Vec<u8>> {
+    let path = if source.is_dir() {
+        source.join("plugin.wasm")
+    } else {
+        source.into()
+    };
+    if source.is_dir() && !path.exists() {
+        bail!(
+            "there is no {}; make it with `hookbox build`",
+            path.display()
+        );
+    }
+    let mut wasm = Vec::new();
+    File::open(&path)
+        .and_then(|file| {
+            file.take(MAX_PLUGIN_BYTES as u64 + 1)
+                .read_to_end(&mut wasm)
+        })
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(wasm)
 }
 
 /// The grants among `asked` that are `harmless`, and those of the command line.

@@ -2,7 +2,7 @@
 
 /// A bundled plugin: `builtin:NAME` in a configuration file.
 #[derive(Debug)]
-pub(super) struct Builtin {
+pub(crate) struct Builtin {
     pub name: &'static str,
     pub bytes: &'static [u8],
     /// Whether it runs unless the user or managed layer says otherwise.
@@ -19,7 +19,7 @@ macro_rules! builtin {
     };
 }
 
-pub(super) static ALL: &[Builtin] = &[
+pub(crate) static ALL: &[Builtin] = &[
     builtin!("shell-guard", default: true),
     builtin!("secret-guard", default: true),
     builtin!("protect-paths", default: false),
@@ -28,6 +28,6 @@ pub(super) static ALL: &[Builtin] = &[
     builtin!("project-context", default: false),
 ];
 
-pub(super) fn find(name: &str) -> Option<&'static Builtin> {
+pub(crate) fn find(name: &str) -> Option<&'static Builtin> {
     ALL.iter().find(|builtin| builtin.name == name)
 }

@@ -6,7 +6,7 @@
 //! out for each folder that an agent starts in.
 
 mod account;
-mod builtin;
+pub(crate) mod builtin;
 mod commit;
 mod config;
 mod error;
@@ -21,6 +21,7 @@ mod places;
 mod plan;
 mod project;
 mod record;
+mod recording;
 pub(crate) mod remote;
 mod review;
 mod roster;
@@ -36,4 +37,5 @@ pub(crate) use inventory::{Inventory, Listed};
 pub(crate) use manage::Approvals;
 pub(crate) use places::{ACCOUNT_HOME, Places};
 pub(crate) use plan::Plan;
-pub(crate) use review::{Addition, Review, Tone};
+pub(crate) use recording::{Recorded, Recording};
+pub(crate) use review::{Addition, Review, Tone, powers};

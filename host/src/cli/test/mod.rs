@@ -8,7 +8,6 @@ mod world;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -95,10 +94,9 @@ impl Args {
             )?;
         } else {
             let style = if failed == 0 { GOOD } else { BAD };
-            writeln!(
-                anstream::stdout(),
-                "\n{style}{passed} passed, {failed} failed{style:#}"
-            )?;
+            terminal::print(&format!(
+                "\n{style}{passed} passed, {failed} failed{style:#}\n"
+            ))?;
         }
         Ok(ExitCode::from(u8::from(failed > 0)))
     }
@@ -127,7 +125,9 @@ impl Runner<'_> {
                     .await
                     .with_context(|| format!("in {:?}", case.name))?;
                 if !self.args.json {
-                    report.print(&mut anstream::stdout(), self.args.verbose)?;
+                    let mut text = String::new();
+                    report.write(&mut text, self.args.verbose)?;
+                    terminal::print(&text)?;
                 }
                 reports.push(report);
             }

@@ -1,6 +1,6 @@
 //! What `hookbox test` prints.
 
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 
 use serde::Serialize;
 
@@ -32,7 +32,7 @@ pub(super) struct StepReport {
 }
 
 impl Report<'_> {
-    pub fn print(&self, out: &mut impl Write, verbose: bool) -> io::Result<()> {
+    pub fn write(&self, out: &mut impl Write, verbose: bool) -> fmt::Result {
         let (style, word) = if self.passed {
             (GOOD, "ok  ")
         } else {
@@ -96,7 +96,7 @@ impl Report<'_> {
     }
 }
 
-fn detail(out: &mut impl Write, label: &str, text: &str) -> io::Result<()> {
+fn detail(out: &mut impl Write, label: &str, text: &str) -> fmt::Result {
     let text = clip(printable_lines(text.trim_end()).into(), MAX_SHOWN_BYTES);
     writeln!(
         out,

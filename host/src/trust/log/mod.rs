@@ -148,39 +148,47 @@ impl RunLog {
     }
 
     fn write(&self, line: &Line) -> io::Result<()> {
-        // The leading newline ends a line that a full disk or a crash cut short.
-        let mut bytes = Vec::with_capacity(1024);
-        bytes.push(b'\n');
-        serde_json::to_writer(&mut bytes, line)?;
-        bytes.push(b'\n');
-
-        let path = self.current();
-        let flags = OFlags::WRONLY
-            | OFlags::APPEND
-            | OFlags::CREATE
-            | OFlags::NOFOLLOW
-            | OFlags::NONBLOCK
-            | OFlags::CLOEXEC;
-        let open = || {
-            rustix::fs::open(&path, flags, Mode::RUSR | Mode::WUSR)
-                .map(File::from)
-                .map_err(io::Error::from)
-        };
-        let mut file =
-            open().or_else(|_| create_private_folder(&self.folder).and_then(|()| open()))?;
-        // A second write for the rest could land inside another process's line.
-        if file.write(&bytes)? < bytes.len() {
-            return Err(io::ErrorKind::StorageFull.into());
-        }
-        // Of the writers that see a full file, the lock and the inode let exactly one rotate it.
-        if file.stream_position()? >= ROTATE_AT_BYTES
-            && file.try_lock().is_ok()
-            && is_same(file.metadata(), path.metadata())
-        {
-            fs::rename(path, self.previous())?;
-        }
-        Ok(())
+        append(line, [self.previous(), self.current()], ROTATE_AT_BYTES)
     }
+}
+
+/// Adds a line of JSON to the second file, which replaces the first once it has `rotate_at` bytes.
+pub(super) fn append(
+    line: &impl Serialize,
+    [previous, path]: [PathBuf; 2],
+    rotate_at: u64,
+) -> io::Result<()> {
+    // The leading newline ends a line that a full disk or a crash cut short.
+    let mut bytes = Vec::with_capacity(1024);
+    bytes.push(b'\n');
+    serde_json::to_writer(&mut bytes, line)?;
+    bytes.push(b'\n');
+
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    let flags = OFlags::WRONLY
+        | OFlags::APPEND
+        | OFlags::CREATE
+        | OFlags::NOFOLLOW
+        | OFlags::NONBLOCK
+        | OFlags::CLOEXEC;
+    let open = || {
+        rustix::fs::open(&path, flags, Mode::RUSR | Mode::WUSR)
+            .map(File::from)
+            .map_err(io::Error::from)
+    };
+    let mut file = open().or_else(|_| create_private_folder(folder).and_then(|()| open()))?;
+    // A second write for the rest could land inside another process's line.
+    if file.write(&bytes)? < bytes.len() {
+        return Err(io::ErrorKind::StorageFull.into());
+    }
+    // Of the writers that see a full file, the lock and the inode let exactly one rotate it.
+    if file.stream_position()? >= rotate_at
+        && file.try_lock().is_ok()
+        && is_same(file.metadata(), path.metadata())
+    {
+        fs::rename(path, previous)?;
+    }
+    Ok(())
 }
 
 pub(super) fn create_private_folder(folder: &Path) -> io::Result<()> {

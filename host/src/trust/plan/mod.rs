@@ -151,8 +151,25 @@ impl Plan {
     }
 
     /// Whether the user asked for events to be recorded.
-    #[expect(dead_code, reason = "recording is not wired in yet")]
     pub fn records_events(&self) -> bool {
         self.contents.head.record_events
+    }
+
+    /// The same plan with only its plugins that cannot write files.
+    pub fn without_side_effects(mut self) -> Self {
+        let is_inert = |hook: &Planned| matches!(hook.work, Work::Plugin { .. }) && !hook.writes();
+        self.contents.hooks.retain(is_inert);
+        self
+    }
+
+    /// The JSON configuration of the first plugin with this name.
+    pub fn config_of(&self, name: &str) -> Option<&str> {
+        self.contents
+            .hooks
+            .iter()
+            .find_map(|hook| match &hook.work {
+                Work::Plugin { config, .. } if hook.info.name == name => Some(config.as_str()),
+                _ => None,
+            })
     }
 }

@@ -293,7 +293,7 @@ pub(super) fn write_caveat<'a>(
 }
 
 /// What a plugin's subscriptions let it do, in words that continue "it can".
-fn powers(subscriptions: &Subscriptions) -> Vec<String> {
+pub(crate) fn powers(subscriptions: &Subscriptions) -> Vec<String> {
     let Subscriptions {
         guardrail,
         middleware,

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use self::addition::Addition;
 use self::addition::Insertion;
+pub(crate) use self::describe::powers;
 pub(crate) use self::screen::Tone;
 use super::Places;
 use super::config::Config;
