@@ -1,0 +1,40 @@
+"""A Python host on `hookbox serve`. It asks about two commands and runs neither."""
+
+import itertools
+import json
+import subprocess
+from typing import Any
+
+ids = itertools.count()
+
+
+def call(server: subprocess.Popen[str], method: str, **params: object) -> dict[str, Any]:
+    """Send one request and wait for its response, passing over notifications."""
+    assert server.stdin and server.stdout
+    request = {"jsonrpc": "2.0", "id": next(ids), "method": method, "params": params}
+    print(json.dumps(request), file=server.stdin, flush=True)
+    for line in server.stdout:
+        message = json.loads(line)
+        if "error" in message:
+            raise RuntimeError(message["error"]["message"])
+        if message.get("id") == request["id"]:
+            result: dict[str, Any] = message["result"]
+            return result
+    raise EOFError("hookbox exited")
+
+
+def main() -> None:
+    """Open a session, check two tool calls, and close it."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(["hookbox", "serve"], stdin=pipe, stdout=pipe, encoding="utf-8") as server:
+        call(server, "session.open", session="example")
+        call(server, "run.start", session="example", run="1")
+        for command in ["git status", "git reset --hard"]:
+            tool = {"name": "Bash", "input": {"command": command}}
+            outcome = call(server, "run.tool_call", session="example", run="1", tool=tool)
+            print(f"{command}: {outcome['verdict']['action']}")
+        call(server, "session.close", session="example")
+
+
+if __name__ == "__main__":
+    main()
