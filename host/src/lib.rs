@@ -1,4 +1,30 @@
 //! Runs agent hooks that nobody has to trust.
+//!
+//! A [`Hook`] is made from Rust closures, from a WebAssembly [`Plugin`], or from a
+//! [`hooks.json` file](command). A [`Host`] holds the hooks, a [`Session`] is one
+//! conversation, and a [`Run`] has a method for each point at which an agent asks
+//! its hooks. Each returns an [`Outcome`], in which all their answers are folded.
+//!
+//! ```
+//! use hookbox::{Call, Hook, Host, Stage, ToolCall, Verdict};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() {
+//! let no_publish = Hook::new("no-publish").guardrail(Stage::ToolInput, |call: &Call| {
+//!     match call.event().command() {
+//!         Some("npm publish") => Verdict::Block("Releases go through CI.".into()),
+//!         _ => Verdict::Allow,
+//!     }
+//! });
+//! let host = Host::builder().hook(no_publish).build();
+//!
+//! let run = host.session("session-1").run();
+//! let outcome = run.tool_call(&ToolCall::shell("npm publish")).await;
+//! assert!(outcome.verdict.refuses());
+//! # }
+//! ```
+//!
+//! The default `cli` feature builds the `hookbox` binary. A library needs none of it.
 
 #![warn(missing_docs)]
 
@@ -6,8 +32,10 @@ mod agent;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+pub mod command;
 mod engine;
 mod model;
+pub mod sandbox;
 #[cfg(feature = "cli")]
 mod trust;
 mod wasm;
@@ -17,6 +45,3 @@ pub use async_trait::async_trait;
 pub use engine::*;
 pub use model::*;
 pub use wasm::*;
-
-pub mod command;
-pub mod sandbox;

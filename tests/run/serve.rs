@@ -233,3 +233,51 @@ fn a_client_that_does_not_read_is_made_to_wait() {
     });
     assert!(server.wait().unwrap().success());
 }
+
+#[test]
+fn a_running_server_follows_the_approvals() {
+    let world = World::bare();
+    let mut server = world
+        .command(&["serve", "--no-records"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut stdin = server.stdin.take().unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
+    let mut call = |method: &str, params: Value| {
+        writeln!(stdin, "{}", request(1, method, params)).unwrap();
+        serde_json::from_str::<Value>(&lines.next().unwrap().unwrap()).unwrap()
+    };
+    let event = json!({"agent": "claude", "event": world.shell("ls")});
+    let tool = json!({"name": "Bash", "input": {"command": "ls"}});
+    let tool_call = json!({"session": "s", "run": "r", "tool": tool});
+    call("session.open", json!({"session": "s"}));
+    call("run.start", json!({"session": "s", "run": "r"}));
+    let mut verdicts = || {
+        let dispatched = call("dispatch", event.clone())["result"]["outcome"].take();
+        let in_session = call("run.tool_call", tool_call.clone())["result"].take();
+        [dispatched, in_session].map(|outcome| outcome["verdict"]["action"].clone())
+    };
+    assert_eq!(verdicts(), ["allow", "allow"]);
+
+    let deny = json!([{"hooks": [{"type": "command", "command": "echo no >&2; exit 2"}]}]);
+    world.write("deny.json", json!({"PreToolUse": deny}).to_string());
+    world.hookbox(&["add", "deny.json", "--yes"]).succeeded();
+    assert_eq!(verdicts(), ["block", "block"]);
+
+    let blocks = world.hookbox(&["log", "--blocked", "--json"]).json();
+    assert_eq!(blocks.as_array().unwrap().len(), 2);
+    let id = blocks[1]["id"].as_str().unwrap();
+    world.hookbox(&["allow", id, "--yes"]).succeeded();
+    let passed = verdicts().into_iter().filter(|verdict| verdict == "allow");
+    assert_eq!(passed.count(), 1);
+
+    world.hookbox(&["remove", "deny.json", "--yes"]).succeeded();
+    assert_eq!(verdicts(), ["allow", "allow"]);
+
+    world.write(world.managed.join("hookbox.toml"), "not toml");
+    assert_eq!(verdicts(), ["block".into(), Value::Null]);
+    drop(stdin);
+    assert!(server.wait().unwrap().success());
+}

@@ -5,9 +5,10 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::advice;
+use super::{advice, log};
 use crate::engine::{Host, HostBuilder};
 use crate::model::Event;
+use crate::trust::pardon::PardonBox;
 use crate::trust::{Places, Plan};
 use crate::wasm::Runtime;
 
@@ -24,11 +25,23 @@ pub(super) fn plan(places: &Places, event: Option<&Event>) -> Result<Plan> {
 /// A host with the hooks of `plan`, which was opened for `event`.
 pub(super) fn host(plan: Plan, event: Option<&Event>) -> HostBuilder {
     let runtime = event.map_or_else(Runtime::pooled, |_| Runtime::one_shot());
+    settings(&plan).hooks(plan.into_hooks(&runtime))
+}
+
+/// A host, still without hooks, for an agent's real events: they are remembered and logged.
+pub(super) fn live(places: &Places, plan: &Plan) -> HostBuilder {
+    let logged_in = places.clone();
+    settings(plan)
+        .sessions_folder(places.sessions())
+        .pardons(PardonBox::new(places))
+        .on_outcome(move |session, event, outcome| log::note(&logged_in, session, event, outcome))
+}
+
+fn settings(plan: &Plan) -> HostBuilder {
     Host::builder()
         .workspace(plan.workspace())
         .max_stop_continuations(plan.max_stop_continuations())
         .notices(plan.notices())
-        .hooks(plan.into_hooks(&runtime))
         .advice(advice::way_out, advice::remedy)
 }
 

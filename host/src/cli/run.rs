@@ -7,11 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::{PlaceArgs, background, block_on, hosting, log};
+use super::{PlaceArgs, background, block_on, hosting};
 use crate::agent::{self, Agent, Reply};
 use crate::model::{Event, MAX_EVENT_BYTES, Seam, catalog, text};
 use crate::trust::Recording;
-use crate::trust::pardon::PardonBox;
+use crate::wasm::Runtime;
 
 /// Answer one agent event from stdin, in that agent's format
 #[derive(clap::Args)]
@@ -113,17 +113,13 @@ impl Args {
         let (agent, places) = (self.agent, places.resolve()?);
         let plan = hosting::plan(&places, Some(event))?;
         let unrecorded = Recording::keep(&places, &plan, agent, event).err();
-        let builder = hosting::host(plan, Some(event))
+        let host = hosting::live(&places, &plan)
+            .hooks(plan.into_hooks(&Runtime::one_shot()))
             .notices(unrecorded)
-            .sessions_folder(places.sessions());
-        let elsewhere = places.clone();
-        let host = builder
-            .pardons(PardonBox::new(&places))
-            .detach(move |event| background::start(&elsewhere, agent, event))
+            .detach(move |event| background::start(&places, agent, event))
             .build();
         let session = host.session(event.session());
-        let (reply, outcome) = block_on(agent.dispatch(&session, event))?;
-        log::note(&places, &session, event, &outcome);
+        let (reply, _) = block_on(agent.dispatch(&session, event))?;
         // The process is about to end, which unmaps the plugins faster than dropping them does.
         std::mem::forget(session);
         Ok(reply)

@@ -9,7 +9,9 @@ use tokio::sync::broadcast;
 
 use super::background::Backlog;
 use super::{Hook, Pardons, Session};
-use crate::model::{Event, Family, HookError, HookInfo, Mode, Notice, Record, RecordId, Workspace};
+use crate::model::{
+    Event, Family, HookError, HookInfo, Mode, Notice, Outcome, Record, RecordId, Workspace,
+};
 
 /// How often stop hooks can continue one turn, unless the host says otherwise.
 pub const DEFAULT_MAX_STOP_CONTINUATIONS: u32 = 3;
@@ -32,6 +34,7 @@ pub(super) struct Shared {
 type Redactor = dyn Fn(&str) -> String + Send + Sync;
 type Detach = dyn Fn(&Event) -> io::Result<()> + Send + Sync;
 type Listener = dyn Fn(&Record) + Send + Sync;
+type Witness = dyn Fn(&Session, &Event, &Outcome) + Send + Sync;
 
 /// The words with which a front end tells its user what to do.
 #[derive(Clone, Copy)]
@@ -52,6 +55,7 @@ pub(super) struct Policy {
     pub pardons: Option<Box<dyn Pardons>>,
     pub advice: Option<Advice>,
     pub detach: Option<Box<Detach>>,
+    pub witness: Option<Box<Witness>>,
     listener: Option<Box<Listener>>,
 }
 
@@ -157,6 +161,16 @@ impl HostBuilder {
         self
     }
 
+    /// Calls `witness` with each event that is answered, as it came in.
+    #[cfg(feature = "cli")]
+    pub(crate) fn on_outcome(
+        mut self,
+        witness: impl Fn(&Session, &Event, &Outcome) + Send + Sync + 'static,
+    ) -> Self {
+        self.policy.witness = Some(Box::new(witness));
+        self
+    }
+
     /// The host.
     pub fn build(self) -> Host {
         Host(Arc::new(Shared {
@@ -181,6 +195,7 @@ impl Host {
             pardons: None,
             advice: None,
             detach: None,
+            witness: None,
             listener: None,
         };
         HostBuilder {

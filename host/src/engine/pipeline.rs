@@ -39,7 +39,11 @@ pub(super) fn run<'a>(
     let pass = async move {
         let hooks = session.host().current_hooks();
         let hooks = hooks.iter().chain(run.map_or(&[][..], |run| &run.hooks));
-        Pass::new(session, run, hooks, event).answer().await
+        let outcome = Pass::new(session, run, hooks, event.clone()).answer().await;
+        if let Some(witness) = &session.policy().witness {
+            witness(session, &event, &outcome);
+        }
+        outcome
     };
     Box::pin(pass.instrument(span))
 }

@@ -36,6 +36,6 @@ pub(crate) use error::TrustError;
 pub(crate) use inventory::{Inventory, Listed};
 pub(crate) use manage::Approvals;
 pub(crate) use places::{ACCOUNT_HOME, Places};
-pub(crate) use plan::Plan;
+pub(crate) use plan::{Freshness, Plan};
 pub(crate) use recording::{Recorded, Recording};
 pub(crate) use review::{Addition, Review, Tone, powers};

@@ -1,19 +1,19 @@
 //! The methods that take an agent's events, and those about the hooks themselves.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::rpc::{self, Error};
 use super::runs::Sessions;
 use crate::agent::{self, Agent};
-use crate::cli::log;
 use crate::engine::Host;
 use crate::model::{Event, Json, Outcome};
-use crate::trust::Places;
 
 pub struct Server {
-    host: Host,
-    places: Places,
-    sessions: Sessions,
+    /// Or why the hooks that should run cannot be known.
+    host: Result<Host, String>,
+    sessions: Arc<Sessions>,
 }
 
 #[derive(Deserialize)]
@@ -35,37 +35,42 @@ struct Dispatched {
 }
 
 impl Server {
-    pub fn new(host: Host, places: Places) -> Self {
+    pub fn new(host: Host) -> Self {
         Self {
-            sessions: Sessions::new(host.clone()),
-            host,
-            places,
+            host: Ok(host),
+            sessions: Arc::default(),
+        }
+    }
+
+    /// A server with the same open sessions.
+    pub fn with_host(&self, host: anyhow::Result<Host>) -> Self {
+        Self {
+            host: host.map_err(|error| format!("{error:#}")),
+            sessions: self.sessions.clone(),
         }
     }
 
     pub async fn call(&self, method: &str, params: &Json) -> Result<Json, Error> {
+        let host = || self.host.as_ref().map_err(Error::internal);
         match method {
             "dispatch" => rpc::result(&self.dispatch(rpc::params(params)?).await),
             "preview" => {
                 let AgentEvent { agent, event } = rpc::params(params)?;
                 let event =
                     Event::from_json(agent.name(), event, None).map_err(Error::invalid_params)?;
-                rpc::result(&self.host.preview(&event))
+                rpc::result(&host()?.preview(&event))
             }
-            "hooks" => rpc::result(&self.host.hooks()),
-            _ => self.sessions.call(method, params).await,
+            "hooks" => rpc::result(&host()?.hooks()),
+            _ => self.sessions.call(host()?, method, params).await,
         }
     }
 
     async fn dispatch(&self, AgentEvent { agent, event }: AgentEvent) -> Dispatched {
-        let (reply, outcome) = match Event::from_json(agent.name(), event.clone(), None) {
-            Ok(event) => {
-                let session = self.host.session(event.session());
-                let (reply, outcome) = agent.dispatch(&session, &event).await;
-                log::note(&self.places, &session, &event, &outcome);
-                (reply, outcome)
-            }
-            Err(error) => {
+        let parsed = Event::from_json(agent.name(), event.clone(), None);
+        let (reply, outcome) = match (&self.host, parsed) {
+            (Ok(host), Ok(event)) => agent.dispatch(&host.session(event.session()), &event).await,
+            (Err(cause), Ok(event)) => agent.failure(Some(event.name()), Some(&event), cause),
+            (_, Err(error)) => {
                 let name = agent::recover_event_name(event.as_str().as_bytes());
                 agent.failure(name.as_deref(), None, &error.to_string())
             }

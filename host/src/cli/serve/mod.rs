@@ -1,5 +1,6 @@
 //! `hookbox serve`: the library over JSON-RPC 2.0, one message a line.
 
+mod hosts;
 mod methods;
 mod rpc;
 mod runs;
@@ -11,9 +12,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::hosting;
 use crate::trust::Places;
-use crate::trust::pardon::PardonBox;
+use hosts::Hosts;
 use methods::Server;
 
 /// Answer JSON-RPC 2.0 requests on stdin, one message a line
@@ -30,25 +30,22 @@ impl Args {
             .enable_all()
             .build()?;
         let (outbox, writer) = transport::start_writer();
-        let mut host = hosting::approved(places, None)?
-            .sessions_folder(places.sessions())
-            .pardons(PardonBox::new(places));
-        if !self.no_records {
-            let outbox = outbox.clone();
-            host = host.on_record(move |record| outbox.notify(rpc::notification("record", record)));
-        }
-        let host = host.build();
-        let server = Arc::new(Server::new(host.clone(), places.clone()));
+        let mut hosts = Hosts::new(places, (!self.no_records).then(|| outbox.clone()));
+        let mut server = Arc::new(Server::new(hosts.renew()?));
 
         let window = transport::Window::default();
-        let read = transport::read_lines(io::stdin().lock(), |line| {
+        let read = transport::read_lines(io::stdin().lock(), |line, is_new_input| {
+            // Lines that arrived together were all sent before this check.
+            if is_new_input && !hosts.is_current() {
+                server = Arc::new(server.with_host(hosts.renew()));
+            }
             let room = window.reserve(runtime.handle(), line.as_ref().map_or(0, Vec::len));
             let (server, outbox) = (server.clone(), outbox.clone());
             runtime.spawn(async move { outbox.respond(rpc::answer(&server, line).await, room) });
         });
         runtime.block_on(async {
             window.emptied().await;
-            host.flush().await;
+            hosts.flush().await;
         });
         writer
             .finish(&outbox)

@@ -11,8 +11,8 @@ use crate::engine::{Host, Run, Session};
 use crate::model::{Boundary, Json, Message, Outcome, ToolCall, Workspace};
 
 /// The open sessions, by the ids that the client chose.
+#[derive(Default)]
 pub struct Sessions {
-    host: Host,
     open: Mutex<HashMap<String, Open>>,
 }
 
@@ -61,16 +61,9 @@ struct Tool {
 }
 
 impl Sessions {
-    pub fn new(host: Host) -> Self {
-        Self {
-            host,
-            open: Mutex::default(),
-        }
-    }
-
-    pub async fn call(&self, method: &str, given: &Json) -> Result<Json, Error> {
+    pub async fn call(&self, host: &Host, method: &str, given: &Json) -> Result<Json, Error> {
         let outcome = match method {
-            "session.open" => self.open(params(given)?).await,
+            "session.open" => self.open(host, params(given)?).await,
             "session.remember" => {
                 let SessionId { session } = params(given)?;
                 let messages: Vec<Message> = params(&field(given, "messages")?)?;
@@ -102,6 +95,7 @@ impl Sessions {
 
     async fn open(
         &self,
+        host: &Host,
         OpenSession {
             session: id,
             source,
@@ -111,7 +105,7 @@ impl Sessions {
     ) -> Outcome {
         let new = || {
             let history = Arc::<Mutex<Vec<Message>>>::default();
-            let mut session = self.host.session(&id).with_history(history.clone());
+            let mut session = host.session(&id).with_history(history.clone());
             if project.is_some() {
                 session = session.in_workspace(Workspace { project, home });
             }

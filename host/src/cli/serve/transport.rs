@@ -4,6 +4,7 @@
 //! written. So a client that sends too fast, or reads too slowly, is made to wait.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::mem;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 
@@ -22,26 +23,26 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// A line that was skipped for its length.
 pub struct TooLong;
 
-/// Calls `each` with every line that is not blank.
+/// Calls `each` with every line that is not blank, and whether input was read since the last call.
 pub fn read_lines(
     input: impl Read,
-    mut each: impl FnMut(Result<Vec<u8>, TooLong>),
+    mut each: impl FnMut(Result<Vec<u8>, TooLong>, bool),
 ) -> io::Result<()> {
     let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
+    let mut is_new_input = false;
     loop {
-        let mut line = Vec::new();
-        match input
-            .by_ref()
-            .take(MAX_LINE_BYTES as u64)
-            .read_until(b'\n', &mut line)?
-        {
+        let (mut line, buffered) = (Vec::new(), input.buffer().len());
+        let mut bounded = input.by_ref().take(MAX_LINE_BYTES as u64);
+        let length = bounded.read_until(b'\n', &mut line)?;
+        is_new_input |= length > buffered;
+        match length {
             0 => return Ok(()),
             MAX_LINE_BYTES if !line.ends_with(b"\n") => {
                 input.skip_until(b'\n')?;
-                each(Err(TooLong));
+                each(Err(TooLong), mem::take(&mut is_new_input));
             }
             _ if line.trim_ascii().is_empty() => {}
-            _ => each(Ok(line)),
+            _ => each(Ok(line), mem::take(&mut is_new_input)),
         }
     }
 }

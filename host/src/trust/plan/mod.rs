@@ -33,6 +33,16 @@ pub(crate) struct Plan {
     starts_session: bool,
 }
 
+/// The files that a plan was worked out from.
+pub(crate) struct Freshness(Vec<Watch>);
+
+impl Freshness {
+    /// Whether none of them has changed.
+    pub fn holds(&self) -> bool {
+        self.0.iter().all(Watch::holds)
+    }
+}
+
 struct Contents {
     head: Head,
     hooks: Vec<Planned>,
@@ -123,6 +133,15 @@ impl Plan {
             contents,
             starts_session,
         })
+    }
+
+    /// Tells a long-lived process when to open the plan again.
+    pub fn freshness(&self) -> Freshness {
+        let Contents { head, hooks, .. } = &self.contents;
+        let of_hooks = hooks.iter().filter_map(|hook| hook.watch.as_ref());
+        let mut watches = Vec::from_iter(head.watches.iter().chain(of_hooks).cloned());
+        watches.dedup_by(|a, b| a.path == b.path);
+        Freshness(watches)
     }
 
     /// The project and the home folder. With no approved project, the start folder stands in.
