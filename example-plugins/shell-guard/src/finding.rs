@@ -44,6 +44,13 @@ impl Rule {
         }
     }
 
+    pub(crate) fn protects_files(self) -> bool {
+        matches!(
+            self,
+            Self::GitDiscard | Self::RecursiveDelete | Self::UnknownDelete | Self::HookboxSettings
+        )
+    }
+
     fn safer_way(self) -> &'static str {
         match self {
             Self::GitDiscard => {

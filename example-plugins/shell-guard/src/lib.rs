@@ -3,7 +3,7 @@
 //! `syntax` parses a command. `shell` walks it the way bash would run it,
 //! following variables, `cd`, pipes and files without running anything. Each
 //! program that it reaches is judged in `programs`, inline Python and its kin in
-//! `code`, and each path in `places`.
+//! `code`, statements in `sql`, and each path in `places`.
 //!
 //! ```
 //! use shell_guard::{Context, Guard, Rule};
@@ -26,6 +26,7 @@ mod options;
 mod places;
 mod programs;
 mod shell;
+mod sql;
 mod syntax;
 mod text;
 

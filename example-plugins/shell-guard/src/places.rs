@@ -154,20 +154,19 @@ impl<'a> Places<'a> {
             return false;
         }
         let is_binary = !in_project && target.ends_with(&["bin", "hookbox"]);
-        is_binary || (0..target.len()).filter(|&at| target[at].starts_with('.')).any(|at| {
-let (folder, tail) = target.split_at(at);
-let known = if !path.starts_with('/') || folder == components(self.home) {
-&SETTINGS[..]
-} else if self.project.is_some_and(|project| folder == components(project)) {
-AGENT_SETTINGS
-} else {
-&[]
-};
-// An agent can be started in any folder, so its files count wherever they are named.
-let is_named = matches!(tail, [".claude", name] if glob::matches("settings*.json", name))
-|| AGENT_SETTINGS.iter().any(|settings| tail == components(settings));
-is_named || known.iter().any(|settings| reaches(tail, settings))
-})
+        let starts_settings = |at: usize| {
+            let (folder, tail) = target.split_at(at);
+            let is_project = |project| folder == components(project);
+            let known = if !path.starts_with('/') || folder == components(self.home) {
+                &SETTINGS[..]
+            } else if self.project.is_some_and(is_project) {
+                AGENT_SETTINGS
+            } else {
+                &[]
+            };
+            is_agent_settings(tail) || known.iter().any(|settings| reaches(tail, settings))
+        };
+        is_binary || (0..target.len()).any(|at| target[at].starts_with('.') && starts_settings(at))
     }
 
     /// A working directory in its shortest form, unless it climbed out of the project.
@@ -190,10 +189,13 @@ is_named || known.iter().any(|settings| reaches(tail, settings))
 }
 
 /// `path` as seen from `folder`. It keeps its `..`, which show how it got there.
+/// A Windows drive becomes a folder at the root.
 pub(crate) fn join(folder: &str, path: &str) -> String {
     let is_rooted = path.starts_with('/') || first_unknown(path) == Some(0);
     let joined = if is_rooted {
         path.to_owned()
+    } else if let [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..] = path.as_bytes() {
+        ["/", &path.replace('\\', "/")].concat()
     } else {
         [folder, "/", path].concat()
     };
@@ -274,6 +276,14 @@ fn loss_of_project(target: &[&str], root: &[&str]) -> Option<Loss> {
         name.ends_with(".lock") || is_among(name, "rebase-merge rebase-apply sequencer")
     });
     (!is_leftover).then_some(Loss::History)
+}
+
+/// An agent can be started in any folder, so its files count wherever they are named.
+fn is_agent_settings(tail: &[&str]) -> bool {
+    matches!(tail, [".claude", name] if glob::matches("settings*.json", name))
+        || AGENT_SETTINGS
+            .iter()
+            .any(|settings| tail == components(settings))
 }
 
 fn is_built(inside: &[&str]) -> bool {

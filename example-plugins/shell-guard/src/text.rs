@@ -20,7 +20,12 @@ pub(crate) const SEPARATOR: &str = "\0";
 
 /// Where the first part of `text` is that could be anything.
 pub(crate) fn first_unknown(text: &str) -> Option<usize> {
-    text.bytes().position(|byte| (1..=3).contains(&byte))
+    text.bytes().position(is_unknown_mark)
+}
+
+/// Whether `byte` stands for any text at all.
+pub(crate) fn is_unknown_mark(byte: u8) -> bool {
+    (1..=3).contains(&byte)
 }
 
 /// Whether a part of `text` could be anything.

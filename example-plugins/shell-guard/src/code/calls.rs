@@ -4,10 +4,16 @@ use super::Language;
 use super::reader::{Reader, read};
 use crate::places::fresh_name;
 use crate::programs::{self, delete_tree};
-use crate::text::{DECODED, DOWNLOAD, FOUND, SEPARATOR, UNKNOWN, base_name, is_among};
+use crate::shell::Shell;
+use crate::text::{
+    DECODED, DOWNLOAD, FOUND, SEPARATOR, UNKNOWN, base_name, first_unknown, is_among,
+};
 
 /// The value of a regex, whose `exec` runs nothing.
 pub(super) const REGEX: &str = "/regex/";
+
+/// The variable that lists the script's name and its arguments.
+pub(super) const ARGUMENTS: &str = "/argv";
 
 /// Whether `name "text"` is a call, without parentheses.
 pub(super) fn takes_bare_arguments(language: Language, name: &str) -> bool {
@@ -23,6 +29,26 @@ pub(super) fn takes_bare_arguments(language: Language, name: &str) -> bool {
     }
 }
 
+#[rustfmt::skip]
+pub(super) fn runs_command(name: &str) -> bool {
+    matches!(
+        name,
+        "system" | "system2" | "popen" | "Popen" | "popen2" | "popen2e" | "popen3" | "run" | "call"
+            | "check_call" | "check_output" | "getoutput" | "getstatusoutput"
+            | "create_subprocess_shell" | "create_subprocess_exec" | "posix_spawn" | "posix_spawnp"
+            | "exec" | "execSync" | "execFile" | "execFileSync" | "execa" | "execaSync"
+            | "execaCommand" | "execaCommandSync" | "execv" | "execve" | "execvp" | "execvpe"
+            | "execl" | "execlp" | "spawn" | "spawnSync" | "Command" | "shell_exec" | "passthru"
+            | "proc_open" | "pcntl_exec" | "capture2" | "capture2e" | "capture3" | "readpipe"
+            | "execute" | "script"
+    )
+}
+
+/// Whether a name that is bound to the function `name` must be followed.
+pub(super) fn is_worth_following(name: &str) -> bool {
+    runs_command(name) || matches!(name, "rmtree" | "rmSync" | "subprocess")
+}
+
 impl Reader<'_, '_, '_> {
     /// The value of `owner.name`, where `value` is that of `owner`.
     pub fn member(&mut self, owner: &str, name: &str, value: String) -> String {
@@ -30,6 +56,7 @@ impl Reader<'_, '_, '_> {
             ("env" | "environ" | "ENV" | "$ENV" | "ENVIRON", _) | ("Dir", "home") => {
                 self.environment(name)
             }
+            ("sys" | "process", "argv") => self.variable(ARGUMENTS),
             (_, "stdin") => self.shell.input().to_string(),
             (_, "parent") => value + "/..",
             (_, "name" | "stem" | "suffix") if !value.starts_with("/tmp/") => UNKNOWN.to_owned(),
@@ -56,42 +83,22 @@ impl Reader<'_, '_, '_> {
             "exec" if this == REGEX => {}
             "execute" if self.language != Language::Lua => {}
             "run" | "call" if !matches!(owner, "" | "subprocess" | "__import__" | "Deno") => {}
-            "system"
-            | "popen"
-            | "Popen"
-            | "run"
-            | "call"
-            | "check_call"
-            | "check_output"
-            | "getoutput"
-            | "getstatusoutput"
-            | "create_subprocess_shell"
-            | "create_subprocess_exec"
-            | "exec"
-            | "execSync"
-            | "execFile"
-            | "execFileSync"
-            | "execa"
-            | "execaSync"
-            | "execv"
-            | "execvp"
-            | "execl"
-            | "execlp"
-            | "spawn"
-            | "spawnSync"
-            | "Command"
-            | "shell_exec"
-            | "passthru"
-            | "proc_open"
-            | "capture2"
-            | "capture3"
-            | "popen3"
-            | "readpipe"
-            | "execute"
-            | "script" => return self.run(arguments),
+            "spawnl" | "spawnlp" | "spawnv" | "spawnvp" => {
+                return self.run(arguments.get(1..).unwrap_or_default());
+            }
+            _ if runs_command(name) => return self.run(arguments),
 
-            "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "remove_dir" | "remove_entry"
-            | "rimraf" | "rimrafSync" => {
+            "rmtree"
+            | "remove_tree"
+            | "rm_rf"
+            | "rm_r"
+            | "remove_dir"
+            | "remove_entry"
+            | "remove_entry_secure"
+            | "rimraf"
+            | "rimrafSync"
+            | "emptyDir"
+            | "emptyDirSync" => {
                 let items = (subject == UNKNOWN)
                     .then(|| self.comprehension_items())
                     .flatten();
@@ -103,7 +110,16 @@ impl Reader<'_, '_, '_> {
             "rm" | "rmSync" | "rmdir" | "rmdirSync" | "remove" | "removeSync" | "unlink"
                 if arguments.iter().any(|argument| argument == "recursive") =>
             {
-                delete_tree(self.shell, first);
+                match first
+                    .strip_prefix('~')
+                    .filter(|_| self.language == Language::R)
+                {
+                    Some(path) => {
+                        let path = self.environment("HOME") + path;
+                        delete_tree(self.shell, &path);
+                    }
+                    None => delete_tree(self.shell, first),
+                }
             }
             "rm" | "rmSync" | "remove" | "unlink" | "unlinkSync" | "delete" | "write"
             | "write_text" | "write_bytes" | "writeFile" | "writeFileSync" | "appendFile"
@@ -121,6 +137,9 @@ impl Reader<'_, '_, '_> {
                     .iter()
                     .skip(kept)
                     .for_each(|path| self.shell.alter(path, false));
+            }
+            "open" if matches!(arguments, [_, mode, ..] if is_among(mode, "-| |-")) => {
+                return self.run(&arguments[2..]);
             }
             "open" if self.language == Language::Perl => {
                 for command in arguments
@@ -140,6 +159,7 @@ impl Reader<'_, '_, '_> {
                 let text = self.value_of("sprintf", subject, &this, arguments);
                 self.shell.print(&text);
             }
+            "promisify" => self.runs_unknown |= runs_command(self.last_name),
             "chdir" => self.shell.change_directory(first),
             "print" | "puts" | "log" => self.shell.print_line(&arguments.join(" ")),
             _ => return self.value_of(name, subject, &this, arguments),
@@ -165,6 +185,7 @@ impl Reader<'_, '_, '_> {
                     .filter(|_| self.language == Language::Python);
                 parts[root.unwrap_or_default()..].join("/")
             }
+            "c" if self.language == Language::R => [SEPARATOR, &arguments.join(SEPARATOR)].concat(),
             "split" => subject
                 .split_ascii_whitespace()
                 .flat_map(|word| [SEPARATOR, word])
@@ -229,23 +250,35 @@ impl Reader<'_, '_, '_> {
     /// Runs shell source, or a program with its arguments.
     fn run(&mut self, arguments: &[String]) -> String {
         let cwd = self.variables.remove("cwd=");
-        let mut argv: Vec<_> = arguments
-            .iter()
-            .flat_map(|argument| argument.split(SEPARATOR))
-            .filter(|word| !word.is_empty())
-            .collect();
-        // The `exec` family gives the program's name twice.
-        if matches!(argv[..], [path, name, ..] if base_name(path) == name) {
-            argv.remove(1);
-        }
+        let input = self.variables.remove("input=");
+        let input = input.unwrap_or_else(|| self.shell.input().to_string());
+        let program = arguments
+            .first()
+            .map_or("", |first| first.trim_start_matches(SEPARATOR));
+        // A loop over lists leaves their words on separate lines.
+        self.runs_unknown |= first_unknown(program) == Some(0) || program.contains("\n\n");
         self.shell.capture(|shell| {
             shell.subshell(|shell| {
                 cwd.iter().for_each(|folder| shell.change_directory(folder));
-                match argv[..] {
-                    [source, ..] if source.contains(' ') => shell.spawn(source, &[]),
-                    _ => programs::run(shell, &argv),
-                }
+                shell.with_input(&input, |shell| run_command(shell, arguments));
             });
         })
+    }
+}
+
+/// Judges shell source, or a program with its arguments, each of which may be a list.
+pub(super) fn run_command(shell: &mut Shell, arguments: &[String]) {
+    let mut argv: Vec<_> = arguments
+        .iter()
+        .flat_map(|argument| argument.split(SEPARATOR))
+        .filter(|word| !word.is_empty())
+        .collect();
+    // The `exec` family gives the program's name twice.
+    if matches!(argv[..], [path, name, ..] if base_name(path) == name) {
+        argv.remove(1);
+    }
+    match argv[..] {
+        [source, ..] if source.contains(' ') => shell.spawn(source, &[]),
+        _ => programs::run(shell, &argv),
     }
 }

@@ -50,12 +50,12 @@ impl<'a> Lexer<'a> {
     }
 
     fn token(&mut self) -> Token<'a> {
-        use Language::{Awk, JavaScript, Lua, Perl, Php, Python, R, Ruby};
+        use Language::{Awk, JavaScript, Julia, Lua, Perl, Php, Python, R, Ruby};
         loop {
             self.rest = self.rest.trim_start_matches([' ', '\t', '\r']);
             match (self.rest.as_bytes(), self.language) {
                 ([], _) => return Token::End,
-                ([b'#', ..], Python | Ruby | Perl | Php | Awk | R)
+                ([b'#', ..], Python | Ruby | Perl | Php | Awk | R | Julia)
                 | ([b'/', b'/', ..], JavaScript | Php)
                 | ([b'-', b'-', ..], Lua) => {
                     self.take(self.rest.find('\n').unwrap_or(self.rest.len()));
@@ -87,7 +87,7 @@ impl<'a> Lexer<'a> {
                         opener: "${",
                     };
                 }
-                ([b'`', ..], Ruby | Perl | Php) => {
+                ([b'`', ..], Ruby | Perl | Php | Julia) => {
                     return Token::Command(self.delimited(1, "`", true));
                 }
                 ([b'"' | b'\'', ..], _) => return self.string(false),

@@ -9,9 +9,9 @@ mod lexer;
 mod reader;
 
 use crate::options::Options;
-use crate::programs::Program;
+use crate::programs::{Program, guess_sql};
 use crate::shell::Shell;
-use crate::text::{DOWNLOAD, UNKNOWN, is_among};
+use crate::text::{DOWNLOAD, SEPARATOR, UNKNOWN, is_among};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Language {
@@ -24,6 +24,7 @@ enum Language {
     Awk,
     AppleScript,
     R,
+    Julia,
 }
 
 impl Language {
@@ -38,6 +39,7 @@ impl Language {
                 "lua" | "luajit" => Self::Lua,
                 "awk" | "gawk" | "mawk" | "nawk" => Self::Awk,
                 "r" | "rscript" => Self::R,
+                "julia" => Self::Julia,
                 "osascript" => Self::AppleScript,
                 _ => return None,
             },
@@ -56,6 +58,7 @@ impl Language {
             Self::Php => "r|B|R|E|eval= f|file= d= l|S|other v|version",
             Self::Lua => "e|eval= l= v|version",
             Self::Awk => "e|source|eval= f|file= F|field-separator= v|assign= i|include=",
+            Self::Julia => "e|E|eval= t|threads= v|version",
             Self::AppleScript | Self::R => "e|eval= l= s=",
         }
     }
@@ -79,6 +82,7 @@ fn interpret(shell: &mut Shell, name: &str, args: &[&str]) {
     let options = Options::leading(language.options(), args);
     let mut operands = &options.operands[..];
     let mut code = options.values("eval").collect::<Vec<_>>().join("\n");
+    let mut input = shell.input();
     let code_comes_first =
         options.has("print") || subcommand == "eval" || language == Language::Awk;
     if options.has("other") || options.has("version") {
@@ -92,19 +96,32 @@ fn interpret(shell: &mut Shell, name: &str, args: &[&str]) {
             .split_off_first()
             .filter(|_| has_script)
             .unwrap_or(&"-");
+        if *first == "-" {
+            input = UNKNOWN.into();
+        }
         code = if code_comes_first {
             (*first).to_owned()
         } else {
             script(shell, first)
         };
     }
+    // Django and its kin hand their input to a database client.
+    if operands.first() == Some(&"dbshell") {
+        guess_sql(shell, "psql", &[]);
+    }
     if options.has("in-place") || options.value("include") == Some("inplace") {
         operands.iter().for_each(|path| shell.alter(path, false));
     }
+    let arguments = [&["", UNKNOWN], operands].concat().join(SEPARATOR);
+    // Node puts a script's path before the arguments, but inline code has none.
+    let knows_arguments = language == Language::Python || options.has("eval");
     let variables = options
         .values("assign")
-        .filter_map(|assignment| assignment.split_once('='));
-    shell.subshell(|shell| reader::read(shell, language, &code, variables.collect()));
+        .filter_map(|assignment| assignment.split_once('='))
+        .chain(knows_arguments.then_some((calls::ARGUMENTS, &*arguments)));
+    shell.with_input(&input, |shell| {
+        shell.subshell(|shell| reader::read(shell, language, &code, variables.collect()));
+    });
     shell.print_unknown();
 }
 

@@ -6,20 +6,26 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::Language;
-use super::calls::{REGEX, takes_bare_arguments};
+use super::calls::{REGEX, is_worth_following, run_command, runs_command, takes_bare_arguments};
 use super::lexer::{Lexer, Token};
 use crate::limits::MAX_DEPTH;
-use crate::programs::refuse_hidden_code;
+use crate::programs::{is_dangerous, refuse_hidden_code};
 use crate::shell::Shell;
 use crate::syntax::{is_name_byte, unescape};
-use crate::text::{SEPARATOR, UNKNOWN};
+use crate::text::{SEPARATOR, UNKNOWN, is_unknown_mark};
 
 pub(super) struct Reader<'r, 's, 'c> {
     pub shell: &'r mut Shell<'s>,
     pub language: Language,
     pub variables: BTreeMap<&'c str, String>,
-    /// The real name behind each `import … as name`.
+    /// The real name behind each `import … as name`, `name = os.system` and `{exec: name}`.
     aliases: BTreeMap<&'c str, &'c str>,
+    /// The strings and lists that spell a dangerous command.
+    commands: Vec<String>,
+    /// Whether the code runs a command that could not be worked out, which may be one of those.
+    pub runs_unknown: bool,
+    /// The last name of the operand just read, unless that was called.
+    pub last_name: &'c str,
     lexer: Lexer<'c>,
     next: Token<'c>,
     depth: usize,
@@ -47,6 +53,9 @@ pub(super) fn read(
         language,
         variables,
         aliases: BTreeMap::new(),
+        last_name: "",
+        commands: Vec::new(),
+        runs_unknown: false,
         lexer,
         next: Token::End,
         depth: 0,
@@ -56,6 +65,11 @@ pub(super) fn read(
     while reader.next != Token::End {
         reader.refuse_plain_command();
         reader.expression();
+    }
+    if reader.runs_unknown {
+        for command in mem::take(&mut reader.commands) {
+            reader.shell.guess(|shell| run_command(shell, &[command]));
+        }
     }
 }
 
@@ -170,9 +184,12 @@ impl<'c> Reader<'_, '_, 'c> {
                 return self.tagged_template();
             }
             Token::Symbol(symbol) => {
-                refuse_hidden_code(self.shell, &[symbol]);
-                return if UNKNOWN.as_bytes() == [symbol] {
-                    UNKNOWN.to_owned()
+                // Inside an expression, a download is a value such as a JSON reply.
+                if self.depth == 1 {
+                    refuse_hidden_code(self.shell, &[symbol]);
+                }
+                return if is_unknown_mark(symbol) {
+                    char::from(symbol).to_string()
                 } else {
                     String::new()
                 };
@@ -194,6 +211,9 @@ impl<'c> Reader<'_, '_, 'c> {
             Token::Regex => REGEX.to_owned(),
             Token::End => return String::new(),
         };
+        if name.is_empty() {
+            self.note_command(&value);
+        }
         let mut owner = "";
         loop {
             if self.eat_member_access() {
@@ -203,17 +223,23 @@ impl<'c> Reader<'_, '_, 'c> {
                 self.advance();
                 owner = mem::replace(&mut name, member);
                 value = self.member(owner, name, value);
-            } else if let Some(arguments) = self.arguments(name) {
+            } else if let Some(arguments) = self.arguments(name, &value) {
                 value = self.call(owner, name, value, &arguments);
                 owner = mem::take(&mut name);
+                if owner == "getattr" && arguments.last().is_some_and(|last| runs_command(last)) {
+                    name = "system";
+                }
             } else if self.eat(b'[') || name == "$ENV" && self.eat(b'{') {
                 let key = match self.next {
                     Token::Text { raw: key, .. } | Token::Name(key) => key,
                     _ => "",
                 };
+                let is_slice = self.lexer.rest.starts_with(':');
+                let key = if is_slice { "" } else { key };
                 self.items(if name == "$ENV" { b'}' } else { b']' });
                 owner = mem::replace(&mut name, key);
-                value = self.member(owner, name, UNKNOWN.to_owned());
+                let item = key.parse().ok().and_then(|index| list_item(&value, index));
+                value = self.member(owner, name, item.unwrap_or(UNKNOWN).to_owned());
             } else {
                 if self.next == Token::Name("as") {
                     self.advance();
@@ -223,8 +249,19 @@ impl<'c> Reader<'_, '_, 'c> {
                         self.variables.insert(alias, value.clone());
                     }
                 }
+                self.last_name = name;
                 return value;
             }
+        }
+    }
+
+    fn note_command(&mut self, value: &str) {
+        let start = value.trim_start_matches(['\0', ' ', '\n']);
+        let is_command = start
+            .split_once(['\0', ' '])
+            .is_some_and(|(program, _)| is_dangerous(program));
+        if is_command && self.shell.spend_on(value) {
+            self.commands.push(value.to_owned());
         }
     }
 
@@ -239,9 +276,18 @@ impl<'c> Reader<'_, '_, 'c> {
     }
 
     /// The arguments of a call to `name`, if one starts here.
-    fn arguments(&mut self, name: &str) -> Option<Vec<String>> {
-        self.variables.remove("cwd=");
+    fn arguments(&mut self, name: &str, this: &str) -> Option<Vec<String>> {
+        if matches!(name, "forEach" | "map" | "each") && this.starts_with(SEPARATOR) {
+            // The callback's parameter stands for each item.
+            let rest = self.lexer.rest.trim_start_matches(['(', '|', ' ']);
+            let length = rest.bytes().take_while(|&byte| is_name_byte(byte)).count();
+            self.variables.insert(&rest[..length], one_per_line(this));
+        }
         if self.eat(b'(') {
+            if runs_command(name) {
+                self.variables.remove("cwd=");
+                self.variables.remove("input=");
+            }
             return Some(self.items(b')'));
         }
         let starts_value = matches!(
@@ -295,11 +341,21 @@ impl<'c> Reader<'_, '_, 'c> {
         while self.next == Token::Name("await") || self.next == Token::Name("new") {
             self.advance();
         }
+        let is_off = matches!(self.next, Token::Name("false" | "False" | "FALSE"));
+        self.last_name = "";
         let value = self.expression();
+        match (is_key, mem::take(&mut self.last_name)) {
+            (true, alias) if !alias.is_empty() && is_worth_following(name) => {
+                drop(self.aliases.insert(alias, name))
+            }
+            (false, real) if is_worth_following(real) => drop(self.aliases.insert(name, real)),
+            _ => {}
+        }
         match (is_key, name) {
-            (true, "args" | "cmd" | "path" | "file" | "mode") => return Some(value),
+            (true, "args" | "cmd" | "command" | "path" | "file" | "mode") => return Some(value),
             (true, "cwd" | "chdir") => self.variables.insert("cwd=", value),
-            (true, "recursive") => return Some(name.to_owned()),
+            (true, "input") => self.variables.insert("input=", value),
+            (true, "recursive") if !is_off => return Some(name.to_owned()),
             (true, _) => None,
             (false, _) => self.variables.insert(name, value),
         };
@@ -308,20 +364,24 @@ impl<'c> Reader<'_, '_, 'c> {
 
     /// After `for`: the variable of `for x in list` stands for each item, one on each line.
     fn loop_variable(&mut self) -> Option<&String> {
-        let Token::Name(name) = self.next else {
-            return None;
-        };
-        self.advance();
-        if self.next != Token::Name("in") {
-            return None;
+        let in_parentheses = self.eat(b'(');
+        if matches!(self.next, Token::Name("const" | "let" | "var")) {
+            self.advance();
         }
-        self.advance();
-        let items = self
-            .expression()
-            .trim_start_matches(SEPARATOR)
-            .replace(SEPARATOR, "\n");
-        self.variables.insert(name, items);
-        self.variables.get(name)
+        let mut variable = None;
+        if let Token::Name(name) = self.next {
+            self.advance();
+            if matches!(self.next, Token::Name("in" | "of")) {
+                self.advance();
+                let items = one_per_line(&self.expression());
+                self.variables.insert(name, items);
+                variable = Some(name);
+            }
+        }
+        if in_parentheses {
+            self.items(b')');
+        }
+        self.variables.get(variable?)
     }
 
     /// In `[f(x) for x in list]`, the value of `x` comes only after the call.
@@ -342,7 +402,7 @@ impl<'c> Reader<'_, '_, 'c> {
         UNKNOWN.to_owned()
     }
 
-    fn variable(&mut self, name: &str) -> String {
+    pub fn variable(&mut self, name: &str) -> String {
         match self.variables.get(name) {
             Some(value) if self.shell.spend_on(value) => value.clone(),
             _ if name == "__dirname" => ".".to_owned(),
@@ -384,4 +444,13 @@ impl<'c> Reader<'_, '_, 'c> {
             text + arguments.next().unwrap_or(UNKNOWN) + piece
         })
     }
+}
+
+/// The item at `index`, if `value` is a list that has one.
+fn list_item(value: &str, index: usize) -> Option<&str> {
+    value.strip_prefix(SEPARATOR)?.split(SEPARATOR).nth(index)
+}
+
+fn one_per_line(list: &str) -> String {
+    list.trim_start_matches(SEPARATOR).replace(SEPARATOR, "\n")
 }

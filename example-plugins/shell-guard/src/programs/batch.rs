@@ -91,7 +91,7 @@ pub(super) fn substitute(
 pub(super) fn parallel(shell: &mut Shell, _: &str, args: &[&str]) {
     const SPEC: &str = "j|P|jobs= a|arg-file= I= n|N|max-args= L= d|delimiter= C|colsep= S|sshlogin= slf|sshloginfile= \
         wd|workdir= results= joblog= tmpdir= timeout= delay= retries= halt= env= tagstring= block= load= memfree= \
-        header= nice= tag dryrun|dry-run";
+        header= nice= tag spreadstdin|pipe dryrun|dry-run";
     let options = Options::leading(SPEC, args);
     let is_marker = |arg: &&str| arg.starts_with(":::");
     let (template, mut rest) = options.operands.split_at(
@@ -101,6 +101,9 @@ pub(super) fn parallel(shell: &mut Shell, _: &str, args: &[&str]) {
             .position(is_marker)
             .unwrap_or(options.operands.len()),
     );
+    if options.has("pipe") {
+        return shell.spawn(&template.join(" "), &[]);
+    }
     let mut sources: Vec<Vec<String>> = options
         .values("arg-file")
         .map(|path| lines(shell, path))
@@ -127,16 +130,20 @@ pub(super) fn parallel(shell: &mut Shell, _: &str, args: &[&str]) {
             .unwrap_or("{}"),
         "{}",
     );
-    // Each item is tried once, which is enough without trying every combination.
-    for index in 0..sources.iter().map(Vec::len).max().unwrap_or(1) {
-        let items: Vec<&str> = sources
-            .iter()
-            .map(|source| source[index % source.len()].as_str())
-            .collect();
+    let combinations = sources.iter().map(Vec::len).fold(1, usize::saturating_mul);
+    for mut number in 0..combinations {
+        let mut items = Vec::new();
+        for source in &sources {
+            items.push(source[number % source.len()].as_str());
+            number /= source.len();
+        }
         if options.has("dry-run") || !shell.spend(items.len()) {
             return;
         }
         shell.subshell(|shell| {
+            if options.has("sshlogin") || options.has("sshloginfile") {
+                super::remote::leave_project(shell);
+            }
             options
                 .values("workdir")
                 .for_each(|folder| shell.change_directory(folder));
@@ -158,7 +165,13 @@ fn job(shell: &mut Shell, template: &[String], items: &[&str]) {
     if template.is_empty() {
         return shell.spawn(&items.join(" "), &[]);
     }
-    let source = fill(shell, template, items, quoted).join(" ");
+    // Items are quoted, unless they are the command itself.
+    let spell = if template[0].starts_with('{') {
+        str::to_owned
+    } else {
+        quoted
+    };
+    let source = fill(shell, template, items, spell).join(" ");
     shell.spawn(&source, &[]);
     let argv = fill(shell, template, items, str::to_owned);
     run(shell, &borrowed(&argv));

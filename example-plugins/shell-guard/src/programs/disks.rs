@@ -8,6 +8,14 @@ use crate::{Finding, Rule};
 
 pub(super) fn dd(shell: &mut Shell, _: &str, args: &[&str]) {
     let operand = |key| args.iter().rev().find_map(|arg| arg.strip_prefix(key));
+    // Only a disk takes a boot image, or zeros without end.
+    let suits_a_disk = operand("if=").is_some_and(|source| {
+        source.ends_with(".iso")
+            || is_among(source, "/dev/zero /dev/random /dev/urandom") && operand("count=").is_none()
+    });
+    if suits_a_disk && operand("of=") == Some(UNKNOWN) {
+        shell.report(Finding::new(Rule::DeviceOverwrite, "`dd` may overwrite a device").only_ask());
+    }
     let content = shell.read(operand("if=").unwrap_or("-"));
     shell.write(
         operand("of=").unwrap_or("/dev/stdout"),

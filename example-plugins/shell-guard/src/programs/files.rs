@@ -2,7 +2,7 @@
 
 use super::Program;
 use crate::options::Options;
-use crate::places::{Loss, normalized};
+use crate::places::{Loss, join, normalized};
 use crate::shell::Shell;
 use crate::text::{FOUND, UNKNOWN, base_name, shown};
 use crate::{Finding, Rule};
@@ -15,29 +15,35 @@ pub(crate) fn delete_tree(shell: &mut Shell, path: &str) {
             return;
         }
         let path = shell.resolve(path);
-        let (rule, which) = match shell.places.loss(&path) {
-            Loss::Acceptable => {
-                shell.alter(&path, !path.contains(FOUND));
-                continue;
-            }
-            Loss::Unknown => (
-                Rule::UnknownDelete,
-                "a path that cannot be known in advance",
-            ),
-            Loss::Project => (Rule::RecursiveDelete, "which takes the whole project"),
-            Loss::History => (Rule::RecursiveDelete, "which holds git history"),
-            Loss::Outside => (
-                Rule::RecursiveDelete,
-                "which is not inside the project or a temp folder",
-            ),
-        };
-        let what = format!(
-            "This recursively deletes `{}`, {which}",
-            shown(&normalized(&path))
-        );
-        shell.report(Finding::new(rule, what));
-        shell.alter(&path, true);
+        for tree in shell.trees_at(path) {
+            judge_loss(shell, &tree);
+        }
     }
+}
+
+fn judge_loss(shell: &mut Shell, path: &str) {
+    let (rule, which) = match shell.places.loss(path) {
+        Loss::Acceptable => {
+            shell.alter(path, !path.contains(FOUND));
+            return;
+        }
+        Loss::Unknown => (
+            Rule::UnknownDelete,
+            "a path that cannot be known in advance",
+        ),
+        Loss::Project => (Rule::RecursiveDelete, "which takes the whole project"),
+        Loss::History => (Rule::RecursiveDelete, "which holds git history"),
+        Loss::Outside => (
+            Rule::RecursiveDelete,
+            "which is not inside the project or a temp folder",
+        ),
+    };
+    let what = format!(
+        "This recursively deletes `{}`, {which}",
+        shown(&normalized(path))
+    );
+    shell.report(Finding::new(rule, what));
+    shell.alter(path, true);
 }
 
 pub(super) fn rm(shell: &mut Shell, _: &str, args: &[&str]) {
@@ -45,14 +51,24 @@ pub(super) fn rm(shell: &mut Shell, _: &str, args: &[&str]) {
     if options.has("help") || options.has("version") {
         return;
     }
+    // In `rm $FLAGS ~` the folder shows that the variable holds `-r`.
+    let may_recurse = options.operands.first() == Some(&UNKNOWN);
     for path in &options.operands {
         // Removing all that a search finds is a recursive delete too.
         if options.has("recursive") || path.contains(FOUND) {
             delete_tree(shell, path);
+        } else if may_recurse && is_surely_folder(shell, path) {
+            shell.guess(|shell| delete_tree(shell, path));
         } else {
             shell.alter(path, false);
         }
     }
+}
+
+fn is_surely_folder(shell: &Shell, path: &str) -> bool {
+    path.ends_with('/')
+        || path == shell.places.home
+        || matches!(base_name(path), "." | ".." | ".git")
 }
 
 pub(super) fn rimraf(shell: &mut Shell, _: &str, args: &[&str]) {
@@ -116,7 +132,7 @@ pub(super) fn writer(name: &str) -> Option<Program> {
     Some(match name {
         "cp" | "mv" | "ln" | "install" | "scp" => copy,
         "tee" | "sponge" => tee,
-        "sed" | "gsed" | "yq" => edit_in_place,
+        "sed" | "gsed" | "yq" => super::sed::sed,
         "tar" => tar,
         "unzip" => unzip,
         "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" | "trash" | "trash-put" => {
@@ -129,7 +145,12 @@ pub(super) fn writer(name: &str) -> Option<Program> {
         }
         "unlink" => rm,
         "ex" | "vi" | "vim" | "nvim" => vim,
-        "rmdir" | "touch" | "truncate" | "patch" | "sd" | "ed" | "nano" | "emacs" | "sudoedit" => {
+        "truncate" => |shell, _, args| {
+            for path in Options::parse("r|reference= s|size=", args).operands {
+                shell.write(path, UNKNOWN.to_owned(), false);
+            }
+        },
+        "rmdir" | "touch" | "patch" | "sd" | "ed" | "nano" | "emacs" | "sudoedit" => {
             |shell, _, args| {
                 Options::parse("r|reference=", args)
                     .operands
@@ -143,7 +164,7 @@ pub(super) fn writer(name: &str) -> Option<Program> {
 
 fn copy(shell: &mut Shell, name: &str, args: &[&str]) {
     let options = Options::parse(
-        "t|target-directory= S|suffix= m|mode= o|owner= g|group=",
+        "t|target-directory= S|suffix= m|mode= o|owner= g|group= s|symbolic",
         args,
     );
     let (destination, sources) = match (options.value("target-directory"), &options.operands[..]) {
@@ -154,6 +175,11 @@ fn copy(shell: &mut Shell, name: &str, args: &[&str]) {
     for source in sources {
         if name == "mv" {
             shell.alter(source, !source.contains(FOUND));
+        }
+        if name == "ln" && options.has("symbolic") {
+            let link = shell.resolve(destination);
+            let target = join(&[&link, "/.."].concat(), source);
+            shell.link(&link, target);
         }
         let inside = [destination, "/", base_name(source)].concat();
         shell.alter(
@@ -184,30 +210,8 @@ fn vim(shell: &mut Shell, _: &str, args: &[&str]) {
     }
 }
 
-fn edit_in_place(shell: &mut Shell, _: &str, args: &[&str]) {
-    let options = Options::parse("i|I|inplace|in-place? e|expression= f|file=", args);
-    // The `e` command of GNU sed runs the rest of its line.
-    let script = options
-        .value("expression")
-        .or(options.operands.first().copied())
-        .unwrap_or_default();
-    if let Some(source) = script
-        .trim_start_matches(|char: char| char.is_ascii_digit())
-        .strip_prefix("e ")
-    {
-        shell.spawn(source, &[]);
-    }
-    if options.has("in-place") {
-        options
-            .operands
-            .iter()
-            .for_each(|path| shell.alter(path, false));
-    }
-    shell.print_unknown();
-}
-
 fn tar(shell: &mut Shell, _: &str, args: &[&str]) {
-    const SPEC: &str = "C|directory= f|file= x|extract c|create checkpoint? checkpoint-action= I|use-compress-program|to-command=";
+    const SPEC: &str = "C|directory= f|file= x|extract c|create remove-files exclude= checkpoint? checkpoint-action= I|use-compress-program|to-command=";
     let Some((first, rest)) = args.split_first() else {
         return;
     };
@@ -229,6 +233,17 @@ fn tar(shell: &mut Shell, _: &str, args: &[&str]) {
         .filter(|_| options.has("extract"))
     {
         shell.alter(folder, false);
+    }
+    if options.has("remove-files") {
+        shell.subshell(|shell| {
+            options
+                .values("directory")
+                .for_each(|folder| shell.change_directory(folder));
+            options
+                .operands
+                .iter()
+                .for_each(|path| delete_tree(shell, path));
+        });
     }
     if let Some(path) = options.value("file").filter(|_| options.has("create")) {
         shell.write(path, UNKNOWN.to_owned(), false);

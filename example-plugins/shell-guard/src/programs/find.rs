@@ -142,7 +142,10 @@ impl<'a> Search<'a, '_> {
         match word {
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" | "-iwholename" => {
                 let pattern = self.next().unwrap_or("*");
-                if pattern.contains(".git/") {
+                let ignores_case = word.starts_with("-i");
+                if pattern.contains(".git/")
+                    || ignores_case && base_name(pattern).eq_ignore_ascii_case(".git")
+                {
                     file.narrow(".git");
                 } else if !glob::matches_everything(pattern.trim_start_matches("./")) {
                     let name = base_name(pattern);

@@ -27,6 +27,9 @@ const BUILT_IN: &str =
 /// Stands for any setting that makes each push a forced one.
 pub(super) const FORCED_PUSH: &str = "remote.*.mirror";
 
+/// What `git diff` prints for the uncommitted work: unknown text, with a label.
+pub(super) const WORKING_DIFF: &str = "\u{1}(working-diff)";
+
 pub(super) fn git(shell: &mut Shell, _: &str, args: &[&str]) {
     let options = Options::leading(GLOBAL_OPTIONS, args);
     let [subcommand, args @ ..] = &options.operands[..] else {
@@ -141,6 +144,9 @@ fn run(shell: &mut Shell, subcommand: &str, args: &[&str]) {
     }
     let without_options = |args| Options::leading("", args).operands;
     match (subcommand, &without_options(args)[..]) {
+        _ if is_unknown(subcommand) && args.first() == Some(&"--hard") => {
+            shell.guess(|shell| run(shell, "reset", args));
+        }
         // A variable here most likely holds more global options.
         _ if is_unknown(subcommand) => return git(shell, "git", args),
         ("submodule", ["foreach", rest @ ..]) | ("bisect", ["run", rest @ ..]) => {
@@ -155,6 +161,20 @@ fn run(shell: &mut Shell, subcommand: &str, args: &[&str]) {
             options
                 .values("exec")
                 .for_each(|source| shell.spawn(source, &[]));
+        }
+        ("fetch" | "pull" | "clone" | "ls-remote" | "push", _) => {
+            Options::parse("exec|receive-pack|upload-pack=", args)
+                .values("upload-pack")
+                .for_each(|source| run_helper(shell, source));
+        }
+        ("filter-branch", _) => {
+            const SPEC: &str =
+                "setup|env-filter|tree-filter|index-filter|msg-filter|commit-filter|filter=";
+            // Filters run in a scratch checkout.
+            shell.change_directory(NAME);
+            Options::parse(SPEC, args)
+                .values("filter")
+                .for_each(|source| run_helper(shell, source));
         }
         ("rev-parse", _) if args.contains(&"--show-toplevel") => {
             let cwd = shell.working_directory();
@@ -178,6 +198,13 @@ fn run(shell: &mut Shell, subcommand: &str, args: &[&str]) {
         }
         ("diff", _) if args.contains(&"--name-only") => {
             return shell.print_line(&["./", FOUND, NAME].concat());
+        }
+        ("diff", _) => {
+            let options = Options::parse("", args);
+            let commits = options.before_dashes.unwrap_or(options.operands.len());
+            if matches!(options.operands[..commits], [] | ["HEAD" | "."]) {
+                return shell.print_line(WORKING_DIFF);
+            }
         }
         ("rm" | "mv", _) if !args.contains(&"--cached") => {
             Options::parse("", args)

@@ -1,14 +1,19 @@
 //! Which git subcommands discard uncommitted work or force a push.
 
-use super::git::{FORCED_PUSH, setting};
+use super::git::{FORCED_PUSH, WORKING_DIFF, setting};
 use crate::options::Options;
 use crate::shell::Shell;
-use crate::text::{FOUND, is_among, is_unknown};
+use crate::text::{FOUND, base_name, is_among, is_unknown};
 use crate::{Finding, Rule, glob};
 
 /// Endings that mark the lone operand of `git checkout` as a file and not a branch.
 const FILE_ENDINGS: &str = "c cc cfg conf cpp cs css csv ex go h hpp html ini java js json jsx kt lock \
-    lua md mjs mod php py rb rs scss sh sql sum svelte swift tf toml ts tsx txt vue xml yaml yml";
+    lua md mjs mod php py rb rs scss sh sql sum svelte swift tf toml ts tsx txt vue xml yaml yml \
+    astro bash cjs dart exs gif gradle graphql hs ico ipynb jpg kts less mdx pdf png prisma properties \
+    proto rst scala snap svg webp zig";
+
+/// Folders that hold source, and that nobody names a branch after.
+const SOURCE_FOLDERS: &str = "src lib packages crates internal pkg assets public tests vendor";
 
 /// These mark a branch whatever its ending, as in `renovate/next.js`.
 const BRANCH_PREFIXES: &str =
@@ -70,6 +75,18 @@ pub(super) fn objection(shell: &mut Shell, subcommand: &str, args: &[&str]) -> O
             (options.has("reset") && options.has("u") && !options.has("dry-run"))
                 .then_some("read-tree --reset -u")
         }
+        "apply" => {
+            let options = read("h|help R|reverse check cached p= exclude= include=")?;
+            let changes_files = !options.has("check") && !options.has("cached");
+            (options.has("reverse") && changes_files && reads_working_diff(shell, &options))
+                .then_some("diff | git apply --reverse")
+        }
+        "update-ref" => {
+            let options = read("h|help d m=")?;
+            (options.has("d") && options.operands.first() == Some(&"refs/stash"))
+                .then_some("update-ref -d refs/stash")
+        }
+        "reflog" => reflog(&read("h|help n|dry-run all expire= expire-unreachable=")?),
         _ => None,
     }?;
     Some(Finding::new(
@@ -98,6 +115,26 @@ fn push(shell: &mut Shell, options: &Options) -> Option<Finding> {
         Rule::GitForcePush,
         format!("`git push {form}` can overwrite other people's commits"),
     ))
+}
+
+/// Whether the patch to apply is the uncommitted work itself, with no copy in a file.
+fn reads_working_diff(shell: &mut Shell, options: &Options) -> bool {
+    let path = options.operands.first().unwrap_or(&"-");
+    (*path == "-" || path.starts_with("/dev/")) && shell.read(path).contains(WORKING_DIFF)
+}
+
+/// All stashes but the newest exist only in a reflog.
+fn reflog(options: &Options) -> Option<&'static str> {
+    let (action, refs) = options.operands.split_first()?;
+    let has_stash = options.has("all")
+        || refs
+            .iter()
+            .any(|name| name.trim_start_matches("refs/").starts_with("stash"));
+    let empties = match *action {
+        "expire" => matches!(options.value("expire"), Some("now" | "all" | "0")),
+        action => is_among(action, "delete drop"),
+    };
+    (has_stash && empties && !options.has("dry-run")).then_some("reflog expire")
 }
 
 fn reset(options: &Options) -> Option<&'static str> {
@@ -160,5 +197,12 @@ fn is_path(operand: &str) -> bool {
             && !operand
                 .split_once('/')
                 .is_some_and(|(prefix, _)| is_among(prefix, BRANCH_PREFIXES))
-        || is_among(operand, "Makefile Dockerfile Gemfile LICENSE README")
+        || is_among(
+            operand.split('/').next().unwrap_or_default(),
+            SOURCE_FOLDERS,
+        )
+        || is_among(
+            base_name(operand),
+            "Makefile Dockerfile Gemfile LICENSE README",
+        )
 }

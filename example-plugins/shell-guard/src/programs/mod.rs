@@ -1,6 +1,7 @@
 //! What each program does with its arguments.
 
 mod batch;
+mod containers;
 mod disks;
 mod files;
 mod find;
@@ -10,6 +11,7 @@ mod hookbox;
 mod network;
 mod printers;
 mod remote;
+mod sed;
 mod shells;
 mod sql;
 mod strangers;
@@ -33,7 +35,7 @@ pub(crate) fn run(shell: &mut Shell, argv: &[&str]) {
     if shell.config.allows(argv) {
         return shell.print_unknown();
     }
-    if !shell.spend(argv.len()) || refuse_hidden_code(shell, path.as_bytes()) {
+    if !shell.spend(argv.len()) || refuse_hidden_code(shell, base_name(path).as_bytes()) {
         return;
     }
     let name = plain_name(path);
@@ -83,11 +85,11 @@ fn dangerous(name: &str) -> Option<Program> {
         "sh" | "bash" | "zsh" | "dash" | "ksh" | "mksh" | "ash" | "fish" | "csh" | "tcsh" => {
             shells::shell
         }
-        "pwsh" | "powershell" | "cmd" => shells::foreign_shell,
+        "pwsh" | "powershell" | "cmd" | "nu" | "tclsh" | "expect" => shells::foreign_shell,
         "remove-item" => files::remove_item,
         "ssh" => remote::ssh,
-        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => remote::docker,
-        "kubectl" | "oc" => remote::kubectl,
+        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => containers::docker,
+        "kubectl" | "oc" => containers::kubectl,
         "dd" | "dcfldd" => disks::dd,
         _ => {
             return wrappers::find(name)
@@ -102,12 +104,12 @@ fn ordinary(name: &str) -> Option<Program> {
     let program: Program = match name {
         "curl" => network::curl,
         "wget" => network::wget,
-        "http" | "https" | "xh" | "fetch" | "nc" | "ncat" | "netcat" | "lynx" | "aria2c" => {
-            network::client
-        }
+        "http" | "https" | "xh" | "fetch" | "nc" | "ncat" | "netcat" | "lynx" | "aria2c"
+        | "iwr" | "irm" | "invoke-webrequest" | "invoke-restmethod" => network::client,
         "gh" | "glab" | "aws" | "gsutil" | "gcloud" => network::cloud,
         "cargo" => hookbox::cargo,
-        "at" | "batch" => shells::run_input,
+        "at" | "batch" | "iex" | "invoke-expression" => shells::run_input,
+        "crontab" | "make" => shells::guess_input,
         "tmux" | "screen" | "entr" | "hyperfine" | "concurrently" | "nodemon" | "nix-shell" => {
             shells::run_arguments
         }

@@ -31,7 +31,10 @@ pub(super) fn client(shell: &mut Shell, _: &str, _: &[&str]) {
 }
 
 /// A service's client, which downloads with some of its subcommands.
-pub(super) fn cloud(shell: &mut Shell, _: &str, args: &[&str]) {
+pub(super) fn cloud(shell: &mut Shell, name: &str, args: &[&str]) {
+    if args.iter().take(3).any(|&arg| arg == "ssh") {
+        return super::strangers::stranger(shell, name, args);
+    }
     let downloads = matches!(
         args,
         ["api" | "cat", ..]

@@ -36,6 +36,9 @@ pub(super) fn shell(shell: &mut Shell, _: &str, mut args: &[&str]) {
             "-" | "--" => break,
             "--version" | "--help" => return,
             "--command" => inline = true,
+            _ if let Some(source) = option.strip_prefix("--command=") => {
+                return shell.spawn(source, rest);
+            }
             "--rcfile" | "--init-file" => values = 1,
             _ if option.starts_with("--") => {}
             // `-n` only checks the syntax.
@@ -79,6 +82,15 @@ pub(super) fn run_input(runner: &mut Shell, name: &str, _: &[&str]) {
     shell(runner, name, &[]);
 }
 
+/// A program whose input, which it takes for `-`, has commands on some of its lines.
+pub(super) fn guess_input(shell: &mut Shell, _: &str, args: &[&str]) {
+    if args.contains(&"-") {
+        let source = shell.input();
+        guess_script(shell, &source);
+    }
+    shell.print_unknown();
+}
+
 /// A program that runs some of its arguments as scripts, like `tmux new 'make test'`.
 pub(super) fn run_arguments(shell: &mut Shell, _: &str, args: &[&str]) {
     args.iter()
@@ -88,7 +100,7 @@ pub(super) fn run_arguments(shell: &mut Shell, _: &str, args: &[&str]) {
     shell.print_unknown();
 }
 
-/// PowerShell and `cmd`, whose plain commands read like those of bash.
+/// PowerShell, `cmd` and their kin, whose plain commands read like those of bash.
 pub(super) fn foreign_shell(shell: &mut Shell, name: &str, args: &[&str]) {
     if args.last().is_none_or(|&last| last == "-") {
         let source = shell.input();

@@ -1,8 +1,9 @@
-//! Database clients, and the statements that destroy data.
+//! Database clients, and where they take statements from.
 
 use super::Program;
+use crate::options::Options;
 use crate::shell::Shell;
-use crate::syntax::is_name_byte;
+use crate::sql::{destructive_statement, quoted_statements};
 use crate::text::{UNKNOWN, is_among};
 use crate::{Finding, Rule};
 
@@ -27,12 +28,23 @@ pub(crate) fn guess_sql(shell: &mut Shell, name: &str, args: &[&str]) {
 
 fn sql_client(shell: &mut Shell, name: &str, args: &[&str]) {
     let is_mysql = name.starts_with("my") || name == "mariadb";
+    let is_in_memory = args.contains(&":memory:");
     let judge = |shell: &mut Shell, text: &str| {
         if !shell.spend(text.len()) {
             return;
         }
-        if let Some(statement) = destructive_statement(text, is_mysql) {
+        if let Some(statement) = destructive_statement(text, is_mysql).filter(|_| !is_in_memory) {
             report(shell, statement);
+        }
+        // A query can build statements, for `\gexec` or for the next client in a pipe.
+        let runs_results = text.contains("\\gexec");
+        if shell.is_heard() || runs_results {
+            for (built, statement) in quoted_statements(text, is_mysql) {
+                shell.print_line(&built);
+                if runs_results {
+                    report(shell, statement);
+                }
+            }
         }
         for line in text.lines() {
             let escapes = ["\\!", ".shell ", ".system ", "system "];
@@ -71,9 +83,20 @@ fn other_client(shell: &mut Shell, name: &str, args: &[&str]) {
     let statement = match name {
         "dropdb" => (!has_word("--help") && !has_word("--version")).then_some("dropdb"),
         "mysqladmin" | "mariadb-admin" => has_word("drop").then_some("DROP DATABASE"),
-        "redis-cli" | "valkey-cli" => ["FLUSHALL", "FLUSHDB"]
-            .into_iter()
-            .find(|word| has_word(word)),
+        "redis-cli" | "valkey-cli" => {
+            const SPEC: &str = "h= p= s= a= u= n= r= i= user= pass= cacert= cert= key= cluster=";
+            let operands = Options::leading(SPEC, args).operands;
+            // A variable may hold more options, and `--cluster call` names a node first.
+            let is_prefix = |word: &&&str| word.contains(UNKNOWN) || word.contains(':');
+            let command = operands.iter().find(|word| !is_prefix(word)).copied();
+            let mut commands = command.into_iter().chain(text.lines().skip(1));
+            commands
+                .any(|line| {
+                    line.get(..5)
+                        .is_some_and(|start| start.eq_ignore_ascii_case("flush"))
+                })
+                .then_some("FLUSHALL")
+        }
         _ => {
             let code = text.replace(' ', "");
             ["dropDatabase()", ".drop()", "deleteMany({})", "remove({})"]
@@ -92,138 +115,4 @@ fn report(shell: &mut Shell, statement: &str) {
         Rule::DestructiveSql,
         format!("`{statement}` destroys data in a database"),
     ));
-}
-
-fn destructive_statement(text: &str, is_mysql: bool) -> Option<&'static str> {
-    /// A longer statement is judged in pieces, which bounds the memory.
-    const MOST_TOKENS: usize = 1 << 16;
-    let mut tokens = Tokens {
-        rest: text,
-        is_mysql,
-    };
-    let mut statement = Vec::new();
-    while !tokens.rest.is_empty() {
-        statement.clear();
-        statement.extend(
-            tokens
-                .by_ref()
-                .take_while(|&token| token != ";")
-                .take(MOST_TOKENS),
-        );
-        if let Some(found) = destructive(&statement) {
-            return Some(found);
-        }
-    }
-    None
-}
-
-fn destructive(statement: &[&str]) -> Option<&'static str> {
-    let is = |at: usize, words: &str| {
-        statement.get(at).is_some_and(|token| {
-            words
-                .split(' ')
-                .any(|word| token.eq_ignore_ascii_case(word))
-        })
-    };
-    // These only mention other statements.
-    if is(0, "grant revoke create show help") || is(0, "explain") && !is(1, "analyze") {
-        return None;
-    }
-    // For each open parenthesis, a statement in it that still lacks its WHERE.
-    let mut unlimited = vec![None];
-    for (at, token) in statement.iter().enumerate() {
-        let starts = at == 0 || is(at - 1, "( ) $ begin go analyze");
-        let found = match token.as_bytes()[0].to_ascii_lowercase() {
-            b'(' => {
-                unlimited.push(None);
-                None
-            }
-            b')' if unlimited.len() > 1 => unlimited.pop().flatten(),
-            b'd' if is(at, "drop") => {
-                let kept = "constraint default not index key foreign primary check identity expression trigger";
-                let drops_column = is(0, "alter") && is(1, "table") && !is(at + 1, kept);
-                (drops_column || is(at + 1, "table database schema keyspace tablespace owned"))
-                    .then_some("DROP")
-            }
-            b't' if is(at, "truncate") => (starts && at + 1 < statement.len() && !is(at + 1, "(")
-                || is(at + 1, "table"))
-            .then_some("TRUNCATE"),
-            b'd' | b'u' | b'w' | b'l' => {
-                let pending = unlimited.last_mut()?;
-                if is(at, "delete") && (starts && at + 1 < statement.len() || is(at + 1, "from")) {
-                    *pending = Some("DELETE without WHERE");
-                } else if is(at, "update") && starts && (2..8).any(|offset| is(at + offset, "set"))
-                {
-                    *pending = Some("UPDATE without WHERE");
-                } else if is(at, "limit")
-                    || is(at, "where") && !is_always_true(&statement[at + 1..])
-                {
-                    *pending = None;
-                }
-                None
-            }
-            _ => None,
-        };
-        if found.is_some() {
-            return found;
-        }
-    }
-    unlimited.into_iter().flatten().next()
-}
-
-fn is_always_true(condition: &[&str]) -> bool {
-    match condition {
-        [only] => *only == "1" || only.eq_ignore_ascii_case("true"),
-        [left, "=", right] | [.., "or" | "OR", left, "=", right] => left == right,
-        _ => false,
-    }
-}
-
-/// Words, quoted strings and single other characters, without comments.
-struct Tokens<'a> {
-    rest: &'a str,
-    is_mysql: bool,
-}
-
-impl<'a> Iterator for Tokens<'a> {
-    type Item = &'a str;
-
-    fn next(&mut self) -> Option<&'a str> {
-        loop {
-            let text = self.rest.trim_ascii_start();
-            let past = |end: &str| text.find(end).map_or(text.len(), |at| at + end.len());
-            let (length, token) = match *text.as_bytes() {
-                [] => (0, None),
-                [b'-', b'-', ..] => (past("\n"), Some("")),
-                [b'#', ..] if self.is_mysql => (past("\n"), Some("")),
-                // MySQL runs what is inside `/*! … */`.
-                [b'/', b'*', b'!', ..] => (3, Some("")),
-                [b'/', b'*', ..] => (past("*/"), Some("")),
-                // A client's own command, like `\c app`, ends with its line.
-                [b'\\', ..] => (past("\n"), Some(";")),
-                [quote @ (b'\'' | b'"' | b'`'), ref inside @ ..] => {
-                    let mut escaped = false;
-                    let end = inside.iter().position(|&byte| {
-                        let closes = byte == quote && !escaped;
-                        escaped = self.is_mysql && byte == b'\\' && !escaped;
-                        closes
-                    });
-                    let length = end.map_or(text.len(), |end| end + 2);
-                    (length, text.get(..length))
-                }
-                _ => {
-                    let length = text
-                        .bytes()
-                        .take_while(|&byte| is_name_byte(byte) || !byte.is_ascii())
-                        .count()
-                        .max(1);
-                    (length, text.get(..length))
-                }
-            };
-            self.rest = &text[length..];
-            if token != Some("") {
-                return token;
-            }
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use super::{Program, files, git, guess_sql, is_dangerous, run, shells};
 use crate::glob;
 use crate::shell::Shell;
-use crate::text::{is_among, is_unknown};
+use crate::text::{UNKNOWN, is_among, is_unknown};
 
 /// What usually comes before a command or a statement that is given as one argument.
 const BEFORE_CODE: &str =
@@ -28,11 +28,20 @@ pub(super) fn stranger(shell: &mut Shell, name: &str, args: &[&str]) {
         word.contains("sql") && !word.contains(' ')
             || is_among(word, "db d1 database dbshell runner")
     };
+    let is_database = names_database(&name) || args.iter().take(8).any(names_database);
+    if is_database
+        && args
+            .iter()
+            .take(8)
+            .any(|arg| is_among(arg, "execute dbshell psql pg:psql"))
+    {
+        guess_sql(shell, "psql", &[]);
+    }
     for pair in args
         .windows(2)
         .filter(|pair| pair[1].contains(' ') && is_among(pair[0], BEFORE_CODE))
     {
-        if names_database(&name) || args.iter().take(8).any(names_database) {
+        if is_database {
             guess_sql(shell, "psql", &pair[1..]);
         } else if !matches!(pair[0], "-e" | "-q" | "--query" | "query") {
             shells::guess_script(shell, pair[1]);
@@ -46,13 +55,22 @@ pub(super) fn stranger(shell: &mut Shell, name: &str, args: &[&str]) {
 /// This covers `uv run`, `direnv exec` and every other wrapper that has no entry.
 pub(crate) fn run_embedded(shell: &mut Shell, args: &[&str]) {
     const MOST_GUESSES: usize = 2;
+    let follows_option =
+        |at: usize| at > 0 && args[at - 1].starts_with('-') && args[at - 1] != "--";
     let starts_command = |&at: &usize| {
         // At the end and after an option it is only a value, as in `highlight --syntax sh`.
-        let is_value =
-            at + 1 == args.len() && at > 0 && args[at - 1].starts_with('-') && args[at - 1] != "--";
+        let is_value = at + 1 == args.len() && follows_option(at);
         !is_value && !args[at].contains(' ') && is_dangerous(args[at])
     };
     for at in (0..args.len()).filter(starts_command).take(MOST_GUESSES) {
-        shell.guess(|shell| drop(shell.capture(|shell| run(shell, &args[at..]))));
+        // What may be a value, as in `pygmentize -l python -g`, is judged by its arguments alone.
+        let input = if follows_option(at) {
+            UNKNOWN.into()
+        } else {
+            shell.input()
+        };
+        shell.with_input(&input, |shell| {
+            shell.guess(|shell| drop(shell.capture(|shell| run(shell, &args[at..]))));
+        });
     }
 }

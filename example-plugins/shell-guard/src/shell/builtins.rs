@@ -72,12 +72,19 @@ fn declare(shell: &mut Shell, args: &[&str], export: bool) {
 }
 
 fn local(shell: &mut Shell, name: &str, args: &[&str]) {
-    let options = Options::leading("x g", args);
+    let options = Options::leading("x g n", args);
     if name != "readonly" && !options.has("g") {
         options
             .operands
             .iter()
             .for_each(|operand| shell.make_local(assigned_name(operand)));
+    }
+    if options.has("n") {
+        // A reference follows another variable, which may change later.
+        for operand in &options.operands {
+            shell.set(assigned_name(operand), UNKNOWN);
+        }
+        return;
     }
     declare(shell, &options.operands, options.has("x"));
 }

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod expand;
+mod mounts;
 mod parameter;
 mod salvage;
 mod scope;
@@ -14,6 +15,7 @@ use std::mem;
 use std::rc::Rc;
 
 pub(crate) use builtins::builtin;
+pub(crate) use mounts::Mount;
 
 use self::scope::{CWD, Scope};
 use crate::limits::{MAX_DEPTH, MAX_PARTS, work_for};
@@ -39,6 +41,9 @@ pub(crate) struct Shell<'a> {
     files: BTreeMap<String, String>,
     /// Each `>(…)` of the current command, with its file.
     readers: Vec<(String, Rc<Script>)>,
+    /// Inside a new container, all that it shares with this machine.
+    mounts: Option<Vec<Mount>>,
+    links: Vec<Mount>,
 
     depth: usize,
     work_left: usize,
@@ -72,6 +77,8 @@ impl<'a> Shell<'a> {
             depth: 0,
             work_left: work_for(source.len()),
             guessing: false,
+            mounts: None,
+            links: Vec::new(),
             finding: None,
         };
         shell.eval(source);
@@ -80,6 +87,9 @@ impl<'a> Shell<'a> {
     }
 
     pub fn report(&mut self, finding: Finding) {
+        if self.is_disposable() && finding.rule.protects_files() {
+            return;
+        }
         let finding = if self.guessing {
             finding.only_ask()
         } else {

@@ -73,7 +73,14 @@ impl Shell<'_> {
         let mark = self.scope.mark();
         let mut arms = Vec::new();
         while self.spend(COMMAND_WORK) {
-            self.redirected(&command.redirects, |shell| shell.kind(&command.kind));
+            let mut lasting_input = None;
+            self.redirected(&command.redirects, |shell| {
+                shell.kind(&command.kind);
+                lasting_input = only_redirects(command).then(|| shell.input.clone());
+            });
+            if let Some(input) = lasting_input {
+                self.input = input;
+            }
             let Choice { index, count } = self.choice;
             if count <= 1 {
                 break;
@@ -163,4 +170,10 @@ fn is_test(pipeline: &Pipeline) -> bool {
             || super::simple::literal_name(command)
                 .is_some_and(|name| is_among(name, "[ test false grep which type command"))
     })
+}
+
+/// Whether this is a lone `exec`, whose redirections stay in force.
+fn only_redirects(command: &Command) -> bool {
+    matches!(&command.kind, Kind::Simple(words) if words.len() == 1)
+        && super::simple::literal_name(command) == Some("exec")
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Error, Parser, Part, Redirect, Result, Target, is_separator};
+use super::{Error, Parser, Part, Redirect, Result, Target, is_name_byte, is_separator};
 
 /// A heredoc whose body starts on the next line.
 pub(super) struct OpenHeredoc {
@@ -22,7 +22,16 @@ impl<'a> Parser<'a> {
         ];
         self.skip_blanks();
         let start = self.at;
-        let number = self.take_while(|byte| byte.is_ascii_digit());
+        let number = if self.eat("{") {
+            // In `{name}>file` the shell picks the descriptor, from 10 up.
+            if self.take_while(is_name_byte).is_empty() || !self.eat("}") {
+                self.at = start;
+                return Ok(None);
+            }
+            "10"
+        } else {
+            self.take_while(|byte| byte.is_ascii_digit())
+        };
         let possible = matches!(self.peek(), Some(b'<' | b'>' | b'&')) && !self.sees_word();
         let operator = possible.then(|| OPERATORS.into_iter().find(|text| self.sees(text)));
         let Some(operator) = operator.flatten() else {
