@@ -43,7 +43,12 @@ fn find_nested<T>(
     };
     while !lexer.rest.is_empty() {
         let mut arguments = std::iter::from_fn(|| lexer.argument()).fuse().peekable();
-        while arguments.next_if(is_preamble).is_some() {}
+        while let Some(skipped) = arguments.next_if(is_preamble) {
+            // The user of `sudo -u`, or the variable of `env -u`.
+            if matches!(skipped, Argument::Word(option) if option == "-u") {
+                arguments.next();
+            }
+        }
         // A lone `< file`, as in `$(<file)`, prints the file.
         let program = match arguments.next_if(|first| matches!(first, Argument::Word(_))) {
             Some(Argument::Word(program)) => program,
@@ -241,7 +246,7 @@ mod tests {
 
     #[test]
     fn wrappers_and_shells_are_looked_through() {
-        assert_eq!(commands("X=1 sudo -E timeout 5s /bin/cat f"), ["cat|f"]);
+        assert_eq!(commands("X=1 sudo -E -u app timeout 5s /bin/cat f"), ["cat|f"]);
         assert_eq!(
             commands("if true; then bash -lc 'cat f'; fi"),
             ["true", "cat|f", "fi"]

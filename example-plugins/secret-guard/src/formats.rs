@@ -55,11 +55,25 @@ impl Format {
         let is_whole_word = !text.get(end).is_some_and(u8::is_ascii_alphanumeric);
         Some(
             if self.length.contains(&body.len()) && is_whole_word && is_random() {
-                Probe::Secret(prefix.start..end)
+                Probe::Secret(prefix.start..self.end_of_pair(text, end))
             } else {
                 Probe::SkipTo(end)
             },
         )
+    }
+
+    /// The secret half of an AWS key has no prefix, but a download puts it right after the id.
+    fn end_of_pair(&self, text: &[u8], end: usize) -> usize {
+        const SECRET_BYTES: usize = 40;
+        if self.rule.id != AWS.id || !matches!(text.get(end), Some(b',' | b':' | b' ' | b'\t')) {
+            return end;
+        }
+        let pair_end = run_end(text, end + 1, |byte| Base64.has(byte));
+        if pair_end - (end + 1) == SECRET_BYTES {
+            pair_end
+        } else {
+            end
+        }
     }
 }
 
@@ -97,9 +111,8 @@ const SENDGRID: Rule = rule("sendgrid-key", "a SendGrid key");
 const TELEGRAM: Rule = rule("telegram-token", "a Telegram bot token");
 const VAULT: Rule = rule("vault-token", "a Vault token");
 const AGE: Rule = rule("age-key", "an age secret key");
-const SERVICE: Rule = rule("service-token", "a cloud service's token");
+pub const SERVICE: Rule = rule("service-token", "a cloud service's token");
 
-/// The formats of one rule stay together.
 #[rustfmt::skip]
 pub static FORMATS: &[Format] = &[
     format(AWS, &["AKIA", "ASIA", "ABIA", "ACCA"], Upper, 16..=16),
@@ -110,10 +123,11 @@ pub static FORMATS: &[Format] = &[
     format(ANTHROPIC, &["sk-ant-"], Url, 32..=255),
     format(OPENAI, &["sk-proj-", "sk-svcacct-", "sk-admin-"], Url, 32..=255),
     format(MODEL, &["sk-", "sk-or-v1-", "gsk_", "xai-", "pplx-", "r8_"], Alphanumeric, 32..=128),
-    format(MODEL, &["tvly-"], Alphanumeric, 32..=128),
+    format(MODEL, &["tvly-", "tvly-dev-", "tvly-prod-"], Alphanumeric, 32..=128),
     format(HUGGING_FACE, &["hf_"], Alphanumeric, 34..=40),
     format(GOOGLE, &["AIza"], Url, 35..=35),
     format(GOOGLE, &["GOCSPX-"], Url, 28..=28),
+    format(GOOGLE, &["1//0"], Url, 40..=255),
     format(GOOGLE, &["ya29."], Dotted, 50..=2048),
     format(SLACK, &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxc-"], Url, 24..=255),
     format(SLACK, &["xoxe-", "xapp-"], Url, 24..=255),
@@ -125,6 +139,8 @@ pub static FORMATS: &[Format] = &[
     format(REGISTRY, &["rubygems_"], Alphanumeric, 48..=48),
     format(REGISTRY, &["dckr_pat_", "dckr_oat_"], Url, 27..=64),
     format(REGISTRY, &["AKCp"], Alphanumeric, 69..=69),
+    format(REGISTRY, &["cio"], Alphanumeric, 32..=32),
+    format(REGISTRY, &["oy2"], Alphanumeric, 43..=43),
     format(SENDGRID, &["SG."], Dotted, 66..=67),
     format(TELEGRAM, &[":AA"], Url, 33..=33),
     format(VAULT, &["hvs.", "hvb."], Url, 24..=512),
@@ -135,6 +151,11 @@ pub static FORMATS: &[Format] = &[
     format(SERVICE, &["PMAK-", "pscale_tkn_", "pscale_pw_", "glsa_", "tskey-", "figd_"], Url, 22..=128),
     format(SERVICE, &["sq0csp-", "sq0atp-", "sb_secret_", "xkeysib-", "HRKU-", "lsv2_"], Url, 22..=128),
     format(SERVICE, &["ATATT3", "sntrys_", "glc_eyJ", "ops_eyJ", ".atlasv1."], Base64, 60..=2048),
+    format(SERVICE, &["fm2_"], Base64, 100..=2048),
+    format(SERVICE, &["dp.st.", "pcsk_", "sk.eyJ"], Dotted, 44..=255),
+    format(SERVICE, &["pul-", "secret_"], Alphanumeric, 40..=43),
+    format(SERVICE, &["rnd_"], Alphanumeric, 28..=28),
+    format(SERVICE, &["NRAK-"], Upper, 27..=27),
     // A PEM key that was encoded again, as in a kubeconfig or a service account.
     format(PRIVATE_KEY, &["LS0tLS1CRUdJTiBQUklWQVRFIEtF"], Base64, 100..=65536),
     format(PRIVATE_KEY, &["LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL"], Base64, 100..=65536),

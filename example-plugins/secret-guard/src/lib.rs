@@ -3,7 +3,11 @@
 
 mod formats;
 mod key_files;
+mod lanes;
+mod named;
+mod prefilter;
 mod randomness;
+mod reads;
 mod scanner;
 mod shapes;
 #[cfg(test)]
@@ -138,7 +142,7 @@ impl SecretGuard {
             (key_files::is_well_known(path, || event.home()) || listed())
                 && !self.allows_path(event, path)
         };
-        let path = key_files::find_read(event, is_key_file)?;
+        let path = reads::find(event, is_key_file)?;
         Some(Verdict::interrupt(format!(
             "{KEY_FILE}: {} usually holds credentials. Let the program that needs it load it, \
              or read an example file instead.",

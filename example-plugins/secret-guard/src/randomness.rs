@@ -14,7 +14,10 @@ const LONG_WORDS: &[&str] = &[
     "placeholder",
     "redacted",
     "sample",
-    "ssw0rd",
+    "secret",
+    "secur",
+    "ssword",
+    "strong",
     "xxxxx",
 ];
 /// Words that count only at the start, or after a separator.
@@ -28,6 +31,8 @@ pub struct Sample<'a> {
     pub changes: usize,
     /// How many characters repeat the one before, or count on from it.
     predictable: usize,
+    /// How many count on from the one before that, as in `a1b2c3`.
+    interleaved: usize,
 }
 
 #[derive(PartialEq)]
@@ -56,14 +61,19 @@ impl<'a> Sample<'a> {
             bytes,
             changes: 0,
             predictable: 0,
+            interleaved: 0,
         };
         for &[before, byte] in bytes.array_windows() {
-            sample.predictable += usize::from(byte.wrapping_sub(before) <= 1);
+            sample.predictable += usize::from(step(before, byte) <= 1);
             sample.changes += match (kind(before), kind(byte)) {
                 (Kind::Upper, Kind::Lower) | (Kind::Separator, _) | (_, Kind::Separator) => 0,
                 (before, kind) => usize::from(before != kind),
             };
         }
+        sample.interleaved = bytes
+            .array_windows()
+            .filter(|&&[first, _, third]| step(first, third) == 1)
+            .count();
         sample
     }
 
@@ -74,32 +84,74 @@ impl<'a> Sample<'a> {
             .iter()
             .fold(0_u128, |seen, byte| seen | 1 << (byte & 0x7f));
         distinct.count_ones() < 5
-            || self.predictable * 2 > self.bytes.len()
+            || self.predictable.max(self.interleaved) * 2 > self.bytes.len()
             || self.has_telling_word()
     }
 
     /// Whether the value is random enough to be a secret with no prefix to say so.
     pub fn is_random(&self) -> bool {
-        // A name in camel case changes often too, but seldom has digits.
-        let one_in = if self.bytes.iter().any(u8::is_ascii_digit) {
-            4
-        } else {
-            3
+        let length = self.bytes.len();
+        let count = |wanted: Kind| {
+            self.bytes
+                .iter()
+                .filter(|&&byte| kind(byte) == wanted)
+                .count()
         };
-        self.changes * one_in >= self.bytes.len() && !self.is_placeholder()
+        let is_mixed = count(Kind::Upper) * 5 >= length && count(Kind::Lower) * 5 >= length;
+        // A name in camel case changes often too, but seldom has digits.
+        let changes_often = self.changes * if count(Kind::Digit) > 0 { 4 } else { 3 } >= length;
+        let changes_somewhat =
+            is_mixed && count(Kind::Separator) * 12 <= length && self.changes * 7 >= length;
+        let in_words = || self.letters_in_words();
+        (changes_often && in_words() * 5 < length * 3
+            || changes_somewhat && in_words() * 3 < length)
+            && !self.is_placeholder()
+    }
+
+    /// How many letters are in parts that could be English words.
+    fn letters_in_words(&self) -> usize {
+        let is_word = |part: &&[u8]| {
+            let is_vowel = |byte: &u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
+            part.len() >= 3
+                && part.iter().filter(|byte| is_vowel(byte)).count() * 4 >= part.len()
+                && part.split(is_vowel).all(|consonants| consonants.len() <= 3)
+                && !part.iter().any(|byte| b"jqz".contains(byte))
+        };
+        let continues =
+            |before: &u8, byte: &u8| before.is_ascii_alphabetic() && byte.is_ascii_lowercase();
+        self.bytes
+            .chunk_by(continues)
+            .filter(is_word)
+            .map(<[u8]>::len)
+            .sum()
     }
 
     fn has_telling_word(&self) -> bool {
+        let letters: Vec<_> = self.bytes.iter().copied().map(letter).collect();
         let has_at = |start: usize, word: &str| {
-            self.bytes[start] | 0x20 == word.as_bytes()[0]
-                && self.bytes[start..]
-                    .get(..word.len())
-                    .is_some_and(|here| here.eq_ignore_ascii_case(word.as_bytes()))
+            letters[start] == word.as_bytes()[0] && letters[start..].starts_with(word.as_bytes())
         };
         (0..self.bytes.len()).any(|start| {
             let starts_part = start == 0 || kind(self.bytes[start - 1]) == Kind::Separator;
             LONG_WORDS.iter().any(|word| has_at(start, word))
                 || starts_part && SHORT_WORDS.iter().any(|word| has_at(start, word))
         })
+    }
+}
+
+/// How far `to` comes after `from`, in either letter case.
+fn step(from: u8, to: u8) -> u8 {
+    to.to_ascii_lowercase()
+        .wrapping_sub(from.to_ascii_lowercase())
+}
+
+/// The letter that `byte` stands for in a word such as `P@ssw0rd`.
+fn letter(byte: u8) -> u8 {
+    match byte {
+        b'0' => b'o',
+        b'3' => b'e',
+        b'@' => b'a',
+        b'$' => b's',
+        _ => byte.to_ascii_lowercase(),
     }
 }

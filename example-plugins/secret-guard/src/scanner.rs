@@ -1,18 +1,17 @@
 //! Finds credentials in one pass.
 //!
 //! Every credential has an anchor: a prefix such as `ghp_`, or a word such as
-//! `password` before it. The pass looks each three bytes up in one small table
-//! and only stops where an anchor may start. What is examined there is either
-//! short or not looked at again, so the time is linear on any text.
+//! `password` before it. The few positions that pass the prefilter are looked
+//! up in one small table. What is examined at an anchor is either short or not
+//! looked at again, so the time is linear on any text.
 
 use std::ops::Range;
 
 use crate::formats::{FORMATS, Format};
+use crate::prefilter::Prefilter;
 use crate::shapes::{SHAPES, Shape};
 
-const TABLE_BITS: u32 = 10;
-/// How many positions are tested between two branches.
-const STRIDE: usize = 16;
+const TABLE_BITS: u32 = 11;
 
 /// A kind of credential.
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +38,12 @@ pub enum Probe {
 
 /// Every rule, once each.
 pub fn rules() -> impl Iterator<Item = Rule> {
-    let mut rules: Vec<_> = anchors().map(|anchor| anchor.detector.rule()).collect();
-    rules.dedup_by_key(|rule| rule.id);
+    let mut rules: Vec<Rule> = Vec::new();
+    for rule in anchors().map(|anchor| anchor.detector.rule()) {
+        if rules.iter().all(|known| known.id != rule.id) {
+            rules.push(rule);
+        }
+    }
     rules.into_iter()
 }
 
@@ -90,8 +93,9 @@ fn trigram(bytes: [u8; 4]) -> u32 {
 }
 
 pub struct Scanner {
-    /// Each anchor's trigram, at its [`slot`].
-    table: [u32; 1 << TABLE_BITS],
+    prefilter: Prefilter,
+    /// At the [`slot`] of each trigram, the index of its first anchor.
+    table: [u8; 1 << TABLE_BITS],
     multiplier: u32,
     /// Sorted by trigram, and then the longest first.
     anchors: Vec<Anchor>,
@@ -105,84 +109,82 @@ impl Scanner {
     pub fn new() -> Self {
         let mut anchors: Vec<_> = anchors().collect();
         anchors.sort_unstable_by_key(|anchor| (anchor.trigram, usize::MAX - anchor.text.len()));
+        let shapes = SHAPES.iter().flat_map(|shape| shape.anchors).copied();
+        let mut scanner = Self {
+            prefilter: Prefilter::new(shapes),
+            table: [0; _],
+            multiplier: 1,
+            anchors,
+        };
         // Tries multipliers until each trigram has a slot to itself.
-        let mut multiplier = 1_u32;
-        loop {
-            multiplier = multiplier.wrapping_mul(0x9e37_79b1);
-            let mut table = [u32::MAX; _];
-            for Anchor { trigram, .. } in &anchors {
-                table[slot(*trigram, multiplier)] = *trigram;
-            }
-            if anchors
-                .iter()
-                .all(|anchor| table[slot(anchor.trigram, multiplier)] == anchor.trigram)
-            {
-                return Self {
-                    table,
-                    multiplier,
-                    anchors,
-                };
+        while scanner
+            .anchors
+            .iter()
+            .any(|anchor| scanner.anchors_with(anchor.trigram).is_none())
+        {
+            scanner.multiplier = scanner.multiplier.wrapping_mul(0x9e37_79b1);
+            for (index, anchor) in scanner.anchors.iter().enumerate().rev() {
+                let index = index.try_into().expect("there are fewer than 256 anchors");
+                scanner.table[slot(anchor.trigram, scanner.multiplier)] = index;
             }
         }
+        scanner
     }
 
     /// The credentials in `text`, in order and not overlapping.
     pub fn scan<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Finding> + 'a {
         let text = text.as_bytes();
-        let mut position = 0;
+        let mut candidates = self.prefilter.candidates(text);
+        let mut last_end = 0;
         std::iter::from_fn(move || {
             loop {
-                let start = position + self.next_trigram(&text[position..])?;
-                position = start + 1;
+                let start = candidates.find(|&start| self.anchors_at(text, start).is_some())?;
                 match self.probe(text, start) {
                     Some((rule, Probe::Secret(range))) => {
-                        // In `TOKEN=ghp_...` the value's own rule says more.
-                        let finding = match (range.start > start)
-                            .then(|| self.probe(text, range.start))
-                            .flatten()
-                        {
-                            Some((rule, Probe::Secret(own))) => Finding {
-                                rule,
-                                range: range.start..own.end.max(range.end),
-                            },
-                            _ => Finding { rule, range },
-                        };
-                        position = finding.range.end;
+                        let mut finding = self.most_specific(text, start, Finding { rule, range });
+                        // A credential can start before its anchor.
+                        finding.range.start = finding.range.start.max(last_end);
+                        last_end = finding.range.end;
+                        candidates.skip_to(last_end);
                         return Some(finding);
                     }
-                    Some((_, Probe::SkipTo(end))) => position = position.max(end),
+                    Some((_, Probe::SkipTo(end))) => candidates.skip_to(end),
                     None => {}
                 }
             }
         })
     }
 
-    fn next_trigram(&self, text: &[u8]) -> Option<usize> {
-        let is_anchor = |bytes: &[u8; 4]| {
-            let trigram = trigram(*bytes);
-            self.table[slot(trigram, self.multiplier)] == trigram
-        };
-        let mut rest = text;
-        while let Some(block) = rest.first_chunk::<{ STRIDE + 3 }>()
-            && !block
-                .array_windows()
-                .fold(false, |found, bytes| found | is_anchor(bytes))
-        {
-            rest = &rest[STRIDE..];
+    /// In `TOKEN=ghp_...` the value's own rule says more than that of the name at `anchor`.
+    fn most_specific(&self, text: &[u8], anchor: usize, finding: Finding) -> Finding {
+        let Range { start, end } = finding.range;
+        match (start > anchor).then(|| self.probe(text, start)).flatten() {
+            Some((rule, Probe::Secret(own))) => Finding {
+                rule,
+                range: start..own.end.max(end),
+            },
+            _ => finding,
         }
-        Some(text.len() - rest.len() + rest.array_windows().position(is_anchor)?)
+    }
+
+    /// The anchors from the first one with this trigram on.
+    fn anchors_with(&self, trigram: u32) -> Option<&[Anchor]> {
+        let first = self.table[slot(trigram, self.multiplier)];
+        let anchors = self.anchors.get(first.into()..)?;
+        (anchors.first()?.trigram == trigram).then_some(anchors)
+    }
+
+    fn anchors_at(&self, text: &[u8], start: usize) -> Option<&[Anchor]> {
+        self.anchors_with(trigram(*text.get(start..)?.first_chunk()?))
     }
 
     /// Examines the longest anchor at `start`.
+    #[inline(never)]
     fn probe(&self, text: &[u8], start: usize) -> Option<(Rule, Probe)> {
-        let rest = &text[start..];
-        let trigram = trigram(*rest.first_chunk()?);
-        let first = self
-            .anchors
-            .partition_point(|anchor| anchor.trigram < trigram);
-        let mut candidates = self.anchors[first..]
+        let (rest, anchors) = (&text[start..], self.anchors_at(text, start)?);
+        let mut candidates = anchors
             .iter()
-            .take_while(|anchor| anchor.trigram == trigram);
+            .take_while(|anchor| anchor.trigram == anchors[0].trigram);
         candidates.find_map(|anchor| {
             let here = rest.get(..anchor.text.len())?;
             let place = start..start + here.len();

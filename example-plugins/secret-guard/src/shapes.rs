@@ -1,12 +1,14 @@
-//! Credentials that are known by their structure or by the words before them.
+//! Credentials that are known by their structure, and the list of all that have no prefix.
 
 use std::ops::Range;
 
-use crate::formats::{Alphabet, rule};
+use crate::formats::{Alphabet, SERVICE, rule};
+use crate::named;
 use crate::randomness::Sample;
 use crate::scanner::{Probe, Rule, run_end, starts_word};
 
 pub const PRIVATE_KEY: Rule = rule("private-key", "a private key");
+const AUTHORIZATION: Rule = rule("authorization", "an HTTP credential");
 const PASSWORD: Rule = rule("password", "a password");
 const NAMED: Rule = rule("named-secret", "a random value that is named as a secret");
 
@@ -17,17 +19,22 @@ pub struct Shape {
     pub probe: fn(&[u8], Range<usize>) -> Option<Probe>,
 }
 
-/// The shapes of one rule stay together.
 #[rustfmt::skip]
 pub static SHAPES: &[Shape] = &[
     Shape { rule: PRIVATE_KEY, anchors: &["BEGIN "], probe: private_key },
     Shape { rule: rule("jwt", "a signed web token"), anchors: &["eyJ"], probe: web_token },
     Shape { rule: rule("url-password", "a URL with a password"), anchors: &["://"], probe: url_password },
-    Shape { rule: rule("authorization", "an HTTP credential"), anchors: &["Bearer ", "Basic "], probe: authorization },
-    Shape { rule: PASSWORD, anchors: &["password", "passwd", "passphrase"], probe: password },
-    Shape { rule: NAMED, anchors: &["secret", "key_base"], probe: named_secret },
-    Shape { rule: NAMED, anchors: &["key"], probe: named_key },
-    Shape { rule: NAMED, anchors: &["token"], probe: named_token },
+    Shape { rule: SERVICE, anchors: &["8Q~"], probe: entra_secret },
+    Shape { rule: AUTHORIZATION, anchors: &["Bearer ", "Basic "], probe: named::scheme },
+    Shape { rule: AUTHORIZATION, anchors: &["auth\""], probe: named::secret },
+    Shape { rule: AUTHORIZATION, anchors: &["&sig="], probe: named::signature },
+    Shape { rule: PASSWORD, anchors: &["password", "passwd", "passphrase"], probe: named::password },
+    Shape { rule: PASSWORD, anchors: &["pass", "pwd"], probe: named::abbreviated_password },
+    Shape { rule: PASSWORD, anchors: &[" -p"], probe: named::password_option },
+    Shape { rule: PASSWORD, anchors: &[" -u ", "--user "], probe: named::user_option },
+    Shape { rule: NAMED, anchors: &["secret"], probe: named::secret },
+    Shape { rule: NAMED, anchors: &["key"], probe: named::key },
+    Shape { rule: NAMED, anchors: &["token"], probe: named::token },
 ];
 
 /// The shortest line of a private key's body that counts.
@@ -40,53 +47,6 @@ const EXAMPLE_CLAIMS: &[&[u8]] = &[
     b"eyJpc3MiOiJzdXBhYmFzZS1kZW1v",
     b"eyJpc3MiOiJqb2Ui",
     b"eyJzb21lIjoicGF5bG9hZC",
-];
-/// The words that make a key a secret one.
-const SECRET_KEYS: &[&str] = &[
-    "access",
-    "account",
-    "api",
-    "app",
-    "auth",
-    "encryption",
-    "master",
-    "private",
-    "secret",
-    "signing",
-    "subscription",
-];
-/// The words that make a token a bookmark or a nonce, which the model must pass on.
-const PLAIN_TOKENS: &[&str] = &[
-    "client",
-    "continuation",
-    "csrf",
-    "cursor",
-    "idempotency",
-    "next",
-    "page",
-    "pagination",
-    "paging",
-    "request",
-    "resume",
-    "starting",
-    "sync",
-    "verification",
-    "xsrf",
-    "forward",
-    "backward",
-    "change",
-];
-/// How hashes, addresses, keys meant for browsers and references start.
-const PUBLIC_VALUES: &[&str] = &[
-    "sha1-", "sha256", "sha384", "sha512", "0x", "pk_", "pk.", "phc_", "$", "http",
-];
-/// How the examples in the RFCs on HTTP authentication and OAuth start.
-const EXAMPLE_VALUES: &[&str] = &[
-    "2YotnFZFEjr1",
-    "QWxhZGRpbjpv",
-    "czZCaGRSa3F0",
-    "dXNlcm5hbWU6cGFz",
-    "tGzv3JOkF0XG",
 ];
 
 /// A PEM or OpenPGP block with a body. Its end may have been cut off.
@@ -173,80 +133,16 @@ fn url_password(text: &[u8], anchor: Range<usize>) -> Option<Probe> {
     is_real.then_some(Probe::Secret(anchor.end + colon + 1..anchor.end + at))
 }
 
-fn authorization(text: &[u8], scheme: Range<usize>) -> Option<Probe> {
-    random_value(text, scheme.end, 20, |byte| Alphabet::Base64.has(byte))
-}
-
-fn password(text: &[u8], name: Range<usize>) -> Option<Probe> {
-    let is_part = |byte: u8| byte.is_ascii_graphic() && !b"\"'`\\;,<>()[]{}|".contains(&byte);
-    random_value(text, value_start(text, name.end)?, 12, is_part)
-}
-
-fn named_secret(text: &[u8], name: Range<usize>) -> Option<Probe> {
-    random_value(text, value_start(text, name.end)?, 20, |byte| {
-        Alphabet::Base64.has(byte)
+/// A Microsoft Entra client secret, whose mark comes after three random characters.
+fn entra_secret(text: &[u8], mark: Range<usize>) -> Option<Probe> {
+    let start = mark.start.checked_sub(3)?;
+    let is_part = |byte: u8| Alphabet::Dotted.has(byte) || byte == b'~';
+    let end = run_end(text, start, is_part);
+    let is_real =
+        end - start == 40 && starts_word(text, start) && Sample::of(&text[start..end]).is_random();
+    Some(if is_real {
+        Probe::Secret(start..end)
+    } else {
+        Probe::SkipTo(end)
     })
-}
-
-fn named_key(text: &[u8], name: Range<usize>) -> Option<Probe> {
-    value_start(text, name.end).filter(|_| follows(text, name.start, SECRET_KEYS))?;
-    named_secret(text, name)
-}
-
-fn named_token(text: &[u8], name: Range<usize>) -> Option<Probe> {
-    value_start(text, name.end).filter(|_| !follows(text, name.start, PLAIN_TOKENS))?;
-    named_secret(text, name)
-}
-
-/// Whether one of `words` comes just before `start`, in any style of naming.
-fn follows(text: &[u8], start: usize, words: &[&str]) -> bool {
-    let before = match &text[..start] {
-        [before @ .., b'_' | b'-' | b' ' | b'.'] | before => before,
-    };
-    words.iter().any(|word| {
-        before[before.len().saturating_sub(word.len())..].eq_ignore_ascii_case(word.as_bytes())
-    })
-}
-
-/// Where the value starts in `name = "value"`, `"name": "value"`, `--name value` and their like.
-fn value_start(text: &[u8], name_end: usize) -> Option<usize> {
-    let end = run_end(text, name_end, |byte| {
-        matches!(
-            byte,
-            b' ' | b'\t' | b'=' | b':' | b'>' | b'"' | b'\'' | b'`' | b'\\' | b']'
-        )
-    });
-    let end = match text[end..] {
-        [b'i', b's', b' ' | b':', ..] if end > name_end => {
-            run_end(text, end + 2, |byte| b" :\"'`".contains(&byte))
-        }
-        _ => end,
-    };
-    (end > name_end).then_some(end)
-}
-
-fn random_value(
-    text: &[u8],
-    start: usize,
-    shortest: usize,
-    is_part: impl Fn(u8) -> bool,
-) -> Option<Probe> {
-    // What is no secret is scanned again, since it may hold one with a prefix.
-    // Stopping where another value could start keeps that linear.
-    let end = run_end(text, start, |byte| {
-        is_part(byte) && !matches!(byte, b'=' | b':')
-    });
-    let value = &text[start..end];
-    let is_secret = value.len() >= shortest
-        && !matches!(text.get(end), Some(b'(' | b'[' | b'{' | b'<'))
-        && !(PUBLIC_VALUES.iter().chain(EXAMPLE_VALUES))
-            .any(|public| value.starts_with(public.as_bytes()))
-        && !is_web_token(value)
-        && Sample::of(value).is_random();
-    is_secret.then(|| Probe::Secret(start..run_end(text, end, is_part)))
-}
-
-/// These have a rule of their own, which knows the examples.
-fn is_web_token(value: &[u8]) -> bool {
-    value.starts_with(b"eyJ") && value.windows(3).any(|bytes| bytes == b".ey")
 }

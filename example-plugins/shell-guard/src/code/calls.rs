@@ -108,7 +108,9 @@ impl Reader<'_, '_, '_> {
                     .for_each(|path| delete_tree(self.shell, path));
             }
             "rm" | "rmSync" | "rmdir" | "rmdirSync" | "remove" | "removeSync" | "unlink"
-                if arguments.iter().any(|argument| argument == "recursive") =>
+                if arguments.iter().any(|argument| argument == "recursive")
+ // In `fs-extra` it needs no option.
+ || name == "removeSync" && owner != "Deno" =>
             {
                 match first
                     .strip_prefix('~')

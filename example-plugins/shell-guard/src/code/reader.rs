@@ -346,11 +346,11 @@ impl<'c> Reader<'_, '_, 'c> {
         let value = self.expression();
         match (is_key, mem::take(&mut self.last_name)) {
             (true, alias) if !alias.is_empty() && is_worth_following(name) => {
-                drop(self.aliases.insert(alias, name))
+                self.aliases.insert(alias, name)
             }
-            (false, real) if is_worth_following(real) => drop(self.aliases.insert(name, real)),
-            _ => {}
-        }
+            (false, real) if is_worth_following(real) => self.aliases.insert(name, real),
+            _ => None,
+        };
         match (is_key, name) {
             (true, "args" | "cmd" | "command" | "path" | "file" | "mode") => return Some(value),
             (true, "cwd" | "chdir") => self.variables.insert("cwd=", value),

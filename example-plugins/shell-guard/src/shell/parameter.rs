@@ -48,6 +48,7 @@ impl Shell<'_> {
     /// The value of a variable or a positional parameter.
     pub(super) fn variable(&mut self, name: &str) -> Option<Rc<str>> {
         match (name, name.parse::<usize>()) {
+            ("BASH_SOURCE", _) => self.get("0"),
             ("*", _) => self.get("@"),
             ("PWD", _) => self
                 .get(name)
