@@ -12,8 +12,12 @@ pub(crate) const MAX_ALTERNATIVES: usize = 32;
 /// The longest path that is resolved; the kernel refuses longer ones.
 pub(crate) const MAX_PATH: usize = 4096;
 
+/// The work of walking one command or judging one path, beside that of its text.
+pub(crate) const COMMAND_WORK: usize = 32;
+
 /// The work allowed for a command of `length` bytes, where parsing a byte is one
 /// unit. Only loops, functions and expansions that multiply a text can use it up.
+/// It is meant to run out before the default fuel does, which would block and not ask.
 pub(crate) fn work_for(length: usize) -> usize {
-    length.saturating_mul(8).saturating_add(4_000_000)
+    length.saturating_mul(8).saturating_add(600_000)
 }

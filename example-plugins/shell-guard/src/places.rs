@@ -137,6 +137,14 @@ impl<'a> Places<'a> {
     /// `whole_tree`, a folder that contains some counts too.
     pub fn holds_settings(&self, path: &str, whole_tree: bool) -> bool {
         let target = components(path);
+        // Nearly every path is none of these, and is spared the comparisons below.
+        let is_hidden = |name: &&str| name.starts_with('.');
+        let may_be_managed = target
+            .first()
+            .is_none_or(|top| may_be(top, "etc") || may_be(top, "Library"));
+        if !may_be_managed && !target.iter().any(is_hidden) && target.last() != Some(&"hookbox") {
+            return false;
+        }
         let reaches = |target: &[&str], settings: &str| {
             let settings = components(settings);
             (whole_tree || target.len() >= settings.len()) && may_overlap(target, &settings)

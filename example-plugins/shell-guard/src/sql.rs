@@ -93,6 +93,7 @@ impl<'a> Statement<'_, 'a> {
                 || at > 2 && self.is(at - 2, "format") && self.is(at - 3, "execute")
         };
         (1..self.0.len())
+            .filter(|&at| self.0[at].starts_with(['\'', '$']))
             .filter(is_code)
             .filter_map(|at| unquoted(self.0[at]))
     }
@@ -106,7 +107,7 @@ impl<'a> Statement<'_, 'a> {
         // For each open parenthesis, a statement in it that still lacks its WHERE.
         let mut unlimited = vec![None];
         for (at, token) in self.0.iter().enumerate() {
-            let starts = at == 0 || self.is(at - 1, "( )") || self.is(at - 1, BEFORE_STATEMENT);
+            let starts = || at == 0 || self.is(at - 1, "( )") || self.is(at - 1, BEFORE_STATEMENT);
             let has_more = at + 1 < self.0.len();
             let found = match token.as_bytes()[0].to_ascii_lowercase() {
                 b'(' => {
@@ -114,16 +115,17 @@ impl<'a> Statement<'_, 'a> {
                     None
                 }
                 b')' if unlimited.len() > 1 => unlimited.pop().flatten(),
-                b'd' if self.is(at, "drop") => self.drops_data(at, starts).then_some("DROP"),
-                b't' if self.is(at, "truncate") => (starts && has_more && !self.is(at + 1, "( )")
-                    || self.is(at + 1, "table"))
-                .then_some("TRUNCATE"),
+                b'd' if self.is(at, "drop") => self.drops_data(at, starts()).then_some("DROP"),
+                b't' if self.is(at, "truncate") => {
+                    (starts() && has_more && !self.is(at + 1, "( )") || self.is(at + 1, "table"))
+                        .then_some("TRUNCATE")
+                }
                 b'd' | b'u' | b'w' | b'l' => {
                     let pending = unlimited.last_mut()?;
-                    if self.is(at, "delete") && (starts && has_more || self.is(at + 1, "from")) {
+                    if self.is(at, "delete") && (starts() && has_more || self.is(at + 1, "from")) {
                         *pending = Some("DELETE without WHERE");
                     } else if self.is(at, "update")
-                        && starts
+                        && starts()
                         && (2..8).any(|offset| self.is(at + offset, "set"))
                     {
                         *pending = Some("UPDATE without WHERE");

@@ -18,9 +18,32 @@ pub(crate) const FOUND: &str = "\u{5}";
 /// Separates the items of a list. No shell string can contain it.
 pub(crate) const SEPARATOR: &str = "\0";
 
+/// Where the first `wanted` byte is. The compiler tests each block of 16 with SIMD.
+pub(crate) fn position(text: &str, wanted: impl Fn(u8) -> bool) -> Option<usize> {
+    let is_clear = |block: &&[u8; 16]| {
+        !block
+            .iter()
+            .fold(false, |found, &byte| found | wanted(byte))
+    };
+    let start = 16
+        * text
+            .as_bytes()
+            .as_chunks()
+            .0
+            .iter()
+            .take_while(is_clear)
+            .count();
+    Some(
+        start
+            + text.as_bytes()[start..]
+                .iter()
+                .position(|&byte| wanted(byte))?,
+    )
+}
+
 /// Where the first part of `text` is that could be anything.
 pub(crate) fn first_unknown(text: &str) -> Option<usize> {
-    text.bytes().position(is_unknown_mark)
+    position(text, is_unknown_mark)
 }
 
 /// Whether `byte` stands for any text at all.
@@ -43,9 +66,8 @@ pub(crate) fn base_name(path: &str) -> &str {
 
 /// Whether `word` is one of the space-separated `words`.
 pub(crate) fn is_among(word: &str, words: &str) -> bool {
-    words
-        .split_ascii_whitespace()
-        .any(|candidate| candidate == word)
+    let mut candidates = words.as_bytes().split(|&byte| byte == b' ');
+    !word.is_empty() && candidates.any(|candidate| candidate == word.as_bytes())
 }
 
 /// Borrows each of `words`.

@@ -8,7 +8,7 @@ use std::mem;
 use super::Language;
 use super::calls::{REGEX, is_worth_following, run_command, runs_command, takes_bare_arguments};
 use super::lexer::{Lexer, Token};
-use crate::limits::MAX_DEPTH;
+use crate::limits::{COMMAND_WORK, MAX_DEPTH};
 use crate::programs::{is_dangerous, refuse_hidden_code};
 use crate::shell::Shell;
 use crate::syntax::{is_name_byte, unescape};
@@ -260,7 +260,7 @@ impl<'c> Reader<'_, '_, 'c> {
         let is_command = start
             .split_once(['\0', ' '])
             .is_some_and(|(program, _)| is_dangerous(program));
-        if is_command && self.shell.spend_on(value) {
+        if is_command && self.shell.spend(COMMAND_WORK + value.len()) {
             self.commands.push(value.to_owned());
         }
     }

@@ -1,6 +1,7 @@
 //! `xargs` and GNU `parallel`, which turn their input into commands.
 
 use super::run;
+use crate::limits::COMMAND_WORK;
 use crate::options::Options;
 use crate::shell::Shell;
 use crate::text::{NAME, UNKNOWN, base_name, borrowed, quoted};
@@ -41,7 +42,7 @@ pub(super) fn xargs(shell: &mut Shell, _: &str, args: &[&str]) {
             limit.unwrap_or(items.len())
         };
         for batch in items.chunks(size) {
-            if !shell.spend(command.len()) {
+            if !shell.spend(COMMAND_WORK + command.len()) {
                 return;
             }
             let filled =
@@ -137,7 +138,7 @@ pub(super) fn parallel(shell: &mut Shell, _: &str, args: &[&str]) {
             items.push(source[number % source.len()].as_str());
             number /= source.len();
         }
-        if options.has("dry-run") || !shell.spend(items.len()) {
+        if options.has("dry-run") || !shell.spend(8 * items.len()) {
             return;
         }
         shell.subshell(|shell| {

@@ -1,6 +1,7 @@
 //! Programs that delete, move or write files.
 
 use super::Program;
+use crate::limits::COMMAND_WORK;
 use crate::options::Options;
 use crate::places::{Loss, join, normalized};
 use crate::shell::Shell;
@@ -11,7 +12,7 @@ use crate::{Finding, Rule};
 pub(crate) fn delete_tree(shell: &mut Shell, path: &str) {
     // Output with several possible values has one on each line.
     for path in path.lines().filter(|path| !path.is_empty()) {
-        if !shell.spend(16) {
+        if !shell.spend(COMMAND_WORK) {
             return;
         }
         let path = shell.resolve(path);

@@ -35,7 +35,7 @@ pub(crate) fn run(shell: &mut Shell, argv: &[&str]) {
     if shell.config.allows(argv) {
         return shell.print_unknown();
     }
-    if !shell.spend(argv.len()) || refuse_hidden_code(shell, base_name(path).as_bytes()) {
+    if !shell.spend(8 + 2 * argv.len()) || refuse_hidden_code(shell, base_name(path).as_bytes()) {
         return;
     }
     let name = plain_name(path);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Shell;
 use super::simple::is_assignment;
 use crate::syntax::{Part, Word};
-use crate::text::{NAME, SEPARATOR, UNKNOWN};
+use crate::text::{NAME, SEPARATOR, UNKNOWN, position};
 
 /// The fields of one word, as they are built.
 #[derive(Default)]
@@ -117,16 +117,18 @@ impl Shell<'_> {
                 }
                 Part::Parameter { .. } => fields.split(&value, ""),
                 // The shell ends a string at its first zero byte.
-                _ => fields.push(value.split(SEPARATOR).next().unwrap_or_default()),
+                _ => {
+                    fields.push(&value[..position(&value, |byte| byte == 0).unwrap_or(value.len())])
+                }
             }
         }
         fields.end();
         *argv = fields.done;
-        self.spend(2 * (argv.len() - count));
+        self.spend(4 * (argv.len() - count));
     }
 
     fn part(&mut self, part: &Part, first: bool, assigns: bool) -> String {
-        if !self.spend(1) {
+        if !self.spend(2) {
             return String::new();
         }
         let value = match part {

@@ -47,10 +47,11 @@ impl Shell<'_> {
     }
 
     /// The trees on this machine that go when the absolute `path` is deleted.
-    pub fn trees_at(&self, path: String) -> Vec<String> {
+    pub fn trees_at(&mut self, path: String) -> Vec<String> {
         if self.links.is_empty() && self.mounts.is_none() || is_unknown(&path) {
             return vec![path];
         }
+        self.spend(self.links.len() + self.mounts.as_ref().map_or(0, Vec::len));
         let short = normalized(&path);
         let Some(mounts) = &self.mounts else {
             // Without a slash after it, only the link itself goes.

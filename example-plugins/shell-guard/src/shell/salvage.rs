@@ -1,6 +1,7 @@
 //! Looks for danger in text that does not parse.
 
 use super::Shell;
+use crate::limits::COMMAND_WORK;
 use crate::programs;
 use crate::text::{UNKNOWN, borrowed};
 
@@ -11,7 +12,7 @@ impl Shell<'_> {
         for pipeline in text.split(['\n', ';', '&', '(', ')', '`']) {
             let mut input = UNKNOWN.to_owned();
             for stage in pipeline.split('|') {
-                if !self.spend(stage.len() + 1) {
+                if !self.spend(2 * stage.len() + COMMAND_WORK) {
                     return;
                 }
                 input = self.capture(|shell| {

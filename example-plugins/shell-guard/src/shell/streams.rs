@@ -4,6 +4,7 @@ use std::mem;
 use std::rc::Rc;
 
 use super::Shell;
+use crate::limits::COMMAND_WORK;
 use crate::places::{self, normalized};
 use crate::syntax::{Parser, Redirect, Target, Word};
 use crate::text::{DOWNLOAD, UNKNOWN, shown};
@@ -107,7 +108,7 @@ impl Shell<'_> {
     /// Judges any change to the file at `path`, or with `whole_tree` to all under it.
     pub fn alter(&mut self, path: &str, whole_tree: bool) {
         let path = self.resolve(path);
-        if self.places.holds_settings(&path, whole_tree) {
+        if self.spend(2 * COMMAND_WORK) && self.places.holds_settings(&path, whole_tree) {
             self.report(Finding::settings_change(&normalized(&path)));
         }
     }

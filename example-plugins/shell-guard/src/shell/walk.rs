@@ -4,11 +4,9 @@ use std::mem;
 
 use super::scope::{CWD, Changes};
 use super::{Choice, Shell};
+use crate::limits::COMMAND_WORK;
 use crate::syntax::{Chain, Command, Kind, Pipeline, Script, Word};
 use crate::text::is_among;
-
-/// The work of walking one command, beside that of its words.
-const COMMAND_WORK: usize = 8;
 
 impl Shell<'_> {
     pub(super) fn script(&mut self, script: &Script) {
@@ -128,7 +126,7 @@ impl Shell<'_> {
         let mark = self.scope.mark();
         walk(self);
         let changes = self.scope.roll_back(mark);
-        self.spend(changes.len() * COMMAND_WORK);
+        self.spend(changes.len() * COMMAND_WORK / 2);
         changes
     }
 

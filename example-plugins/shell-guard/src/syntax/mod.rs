@@ -15,6 +15,7 @@ use std::rc::Rc;
 pub(crate) use escape::unescape;
 
 use crate::limits::{MAX_DEPTH, MAX_PARTS};
+use crate::text::position;
 
 /// Commands that run one after another.
 pub(crate) type Script = Vec<Chain>;
@@ -195,6 +196,14 @@ impl<'a> Parser<'a> {
             .bytes()
             .position(|byte| !keep(byte))
             .unwrap_or(rest.len());
+        self.at += length;
+        &rest[..length]
+    }
+
+    /// Takes what may be a long text, up to the first ASCII byte that `ends` it.
+    fn take_until(&mut self, ends: impl Fn(u8) -> bool) -> &'a str {
+        let rest = self.rest();
+        let length = position(rest, ends).unwrap_or(rest.len());
         self.at += length;
         &rest[..length]
     }

@@ -118,9 +118,8 @@ impl<'a> Parser<'a> {
     fn heredoc_line(&mut self, continues: bool) -> Cow<'a, str> {
         let mut joined = Cow::Borrowed("");
         loop {
-            let rest = self.rest();
-            let line = rest.split_once('\n').map_or(rest, |(line, _)| line);
-            self.at += rest.len().min(line.len() + 1);
+            let line = self.take_until(|byte| byte == b'\n');
+            self.eat("\n");
             let backslashes = line.bytes().rev().take_while(|&byte| byte == b'\\').count();
             if !continues || backslashes % 2 == 0 {
                 return joined + line.trim_end_matches('\r');

@@ -114,9 +114,9 @@ impl Parser<'_> {
                 push_quoted(word, self.take_char());
             }
             b'\'' => {
-                let (text, _) = self.rest()[1..].split_once('\'').ok_or(Error::Syntax)?;
-                self.at += text.len() + 2;
-                push_quoted(word, text);
+                self.at += 1;
+                push_quoted(word, self.take_until(|byte| byte == b'\''));
+                self.expect("'")?;
             }
             b'"' => {
                 self.at += 1;
@@ -143,9 +143,10 @@ impl Parser<'_> {
 
     /// Text in which only `$`, backticks and backslashes are special.
     fn quoted_text(&mut self, word: &mut Word, close: Option<u8>) -> Result<()> {
-        let is_special = |byte| matches!(byte, b'\\' | b'$' | b'`') || Some(byte) == close;
+        let quote = close.unwrap_or(b'$');
+        let is_special = |byte| (byte == b'\\') | (byte == b'$') | (byte == b'`') | (byte == quote);
         loop {
-            push_quoted(word, self.take_while(|byte| !is_special(byte)));
+            push_quoted(word, self.take_until(is_special));
             match self.peek() {
                 byte if byte == close => {
                     self.take_char();
