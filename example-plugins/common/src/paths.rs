@@ -40,6 +40,20 @@ impl PathPattern {
                 "{text:?} is no path pattern; it cannot be empty or start with `!`"
             ));
         }
+        let names_user =
+            trimmed.starts_with('~') && trimmed.find('/').is_some_and(|slash| slash > 1);
+        if trimmed.starts_with('$') && trimmed.contains('/') || names_user {
+            return Err(format!(
+                "{text:?}: variables and user names are not expanded; start with `~/`, `/` or `./`"
+            ));
+        }
+        if trimmed
+            .split('\\')
+            .skip(1)
+            .any(|rest| rest.starts_with(char::is_alphanumeric))
+        {
+            return Err(format!("{text:?}: separate folders with `/`"));
+        }
         fast_glob::validate(trimmed).map_err(|error| format!("{text:?}: {error}"))?;
 
         let mut parts: Vec<_> = trimmed.trim_end_matches('/').split('/').collect();
@@ -69,6 +83,10 @@ impl PathPattern {
 
     /// Whether the pattern covers `path`, which is absolute.
     pub fn covers(&self, path: &str, places: &Places) -> bool {
+        self.covers_by(path, places, |glob, rest| glob_match(glob, rest))
+    }
+
+    fn covers_by(&self, path: &str, places: &Places, matches: impl Fn(&str, &str) -> bool) -> bool {
         let rest = match self.base {
             Base::Root => below("/", path),
             Base::Home => places.home.as_deref().and_then(|home| below(home, path)),
@@ -78,7 +96,7 @@ impl PathPattern {
             Base::Anywhere => Some(places.shorten(path).trim_start_matches('/')),
         };
         rest.is_some_and(|rest| match &self.globs {
-            Some(globs) => globs.iter().any(|glob| glob_match(glob, rest)),
+            Some(globs) => globs.iter().any(|glob| matches(glob, rest)),
             None => true,
         })
     }
@@ -117,6 +135,24 @@ impl Places {
     /// The first of `patterns` that covers `path`.
     pub fn find<'a>(&self, patterns: &'a [PathPattern], path: &str) -> Option<&'a PathPattern> {
         patterns.iter().find(|pattern| pattern.covers(path, self))
+    }
+
+    /// Like [`Self::find`], for patterns that restrict. On some file systems `.GIT` is `.git`.
+    pub fn find_in_any_case<'a>(
+        &self,
+        patterns: &'a [PathPattern],
+        path: &str,
+    ) -> Option<&'a PathPattern> {
+        let lower = |folder: &Option<String>| folder.as_deref().map(str::to_ascii_lowercase);
+        let places = Self {
+            project: lower(&self.project),
+            home: lower(&self.home),
+        };
+        let lower_path = path.to_ascii_lowercase();
+        let matches = |glob: &str, rest: &str| glob_match(glob.to_ascii_lowercase(), rest);
+        patterns.iter().find(|pattern| {
+            pattern.covers(path, self) || pattern.covers_by(&lower_path, &places, matches)
+        })
     }
 
     /// `path` relative to the project, if it is inside.
@@ -192,7 +228,16 @@ mod tests {
 
     #[test]
     fn patterns_that_could_never_match_are_refused() {
-        for pattern in ["", "!keep", "src/{a", "a/../b", "[z"] {
+        for pattern in [
+            "",
+            "!keep",
+            "src/{a",
+            "a/../b",
+            "[z",
+            "$HOME/.ssh",
+            "~me/x",
+            r"src\gen",
+        ] {
             assert!(
                 PathPattern::try_from(pattern.to_owned()).is_err(),
                 "{pattern}"

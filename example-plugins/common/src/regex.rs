@@ -35,19 +35,36 @@ enum Engine {
 impl Regex {
     /// Compiles `pattern`.
     pub fn new(pattern: &str) -> Result<Self, String> {
+        Self::compile(pattern, false)
+    }
+
+    /// Compiles `pattern` to match in any letter case.
+    pub fn in_any_case(pattern: &str) -> Result<Self, String> {
+        Self::compile(pattern, true)
+    }
+
+    fn compile(pattern: &str, ignores_case: bool) -> Result<Self, String> {
         if pattern.len() > MAX_PATTERN_BYTES {
             return Err(format!(
                 "the pattern is longer than {} KiB",
                 MAX_PATTERN_BYTES >> 10
             ));
         }
-        let hir = regex_syntax::parse(&with_ascii_classes(pattern)).map_err(|error| {
-            // Point into the text that the user wrote, where that shows the fault.
-            regex_syntax::parse(pattern)
-                .err()
-                .unwrap_or(error)
-                .to_string()
-        })?;
+        let mut parser = regex_syntax::ParserBuilder::new()
+            .case_insensitive(ignores_case)
+            .build();
+        let hir = parser
+            .parse(&with_ascii_classes(pattern))
+            .map_err(|error| {
+                // The lines before the last draw the rewritten pattern.
+                let message = error.to_string();
+                let cause = message
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ");
+                format!("the pattern `{pattern}` is faulty: {cause}")
+            })?;
         let nfa = thompson::Compiler::new()
             .configure(
                 thompson::Config::new()

@@ -246,7 +246,10 @@ mod tests {
 
     #[test]
     fn wrappers_and_shells_are_looked_through() {
-        assert_eq!(commands("X=1 sudo -E -u app timeout 5s /bin/cat f"), ["cat|f"]);
+        assert_eq!(
+            commands("X=1 sudo -E -u app timeout 5s /bin/cat f"),
+            ["cat|f"]
+        );
         assert_eq!(
             commands("if true; then bash -lc 'cat f'; fi"),
             ["true", "cat|f", "fi"]

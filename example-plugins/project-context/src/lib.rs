@@ -48,9 +48,21 @@ impl ProjectContext {
         if files.is_empty() && topics.is_empty() {
             files.push(DEFAULT_FILE.into());
         }
-        // People do not mind their capitals in a prompt.
-        let compile =
-            |topic: Topic| Ok((Regex::new(&format!("(?i){}", topic.pattern))?, topic.files));
+        if let Some(topic) = topics.iter().find(|topic| topic.files.is_empty()) {
+            return Err(format!("the topic `{}` lists no `files`", topic.pattern).into());
+        }
+        let mut names = files
+            .iter()
+            .chain(topics.iter().flat_map(|topic| &topic.files));
+        if let Some(name) =
+            names.find(|name| name.is_empty() || name.ends_with('/') || name.contains('*'))
+        {
+            return Err(format!(
+                "{name:?} in `files` must name one file, not a folder or a pattern"
+            )
+            .into());
+        }
+        let compile = |topic: Topic| Ok((Regex::in_any_case(&topic.pattern)?, topic.files));
         let topics = topics.into_iter().map(compile).collect::<Result<_>>()?;
         Ok(Self {
             first_turn: files,
@@ -101,7 +113,15 @@ fn locate(name: &str, event: &Event) -> Result<PathBuf> {
     let base = base.ok_or_else(|| {
         format!("the host names no folder that {name} could be in; use an absolute path")
     })?;
-    Ok(Path::new(&base).join(rest))
+    // WASI refuses a `..` that leaves one granted folder, even for another.
+    let mut path = PathBuf::from(base);
+    for part in rest.split('/') {
+        match part {
+            ".." => _ = path.pop(),
+            _ => path.push(part),
+        }
+    }
+    Ok(path)
 }
 
 fn read(path: &Path) -> io::Result<String> {
@@ -167,6 +187,10 @@ mod tests {
         let first_turn = |config| inject(config, "hello", Trigger::FirstTurn);
         let error = |config| first_turn(config).unwrap_err().to_string();
         assert!(error(json!({})).starts_with("cannot read .hookbox/context.md"));
+        assert!(error(json!({"files": ["docs/*.md"]})).contains("must name one file"));
+        assert!(
+            error(json!({"topics": [{"pattern": "a", "files": []}]})).contains("lists no `files`")
+        );
         assert!(error(json!({"files": ["wide.md"]})).contains("not UTF-8 text"));
         assert_eq!(
             first_turn(json!({"files": ["gone.md", "b.md"], "skip_missing": true})).unwrap(),

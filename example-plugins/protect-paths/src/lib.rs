@@ -75,13 +75,15 @@ impl ProtectPaths {
                     roots.join(", ")
                 ));
             }
-            if let Some(pattern) = places.find(&self.deny, path) {
+            if let Some(pattern) = places.find_in_any_case(&self.deny, path) {
                 return Verdict::block(format!(
                     "protected-path: {file} is protected by `{pattern}`. \
                      Use the tool that maintains it, or ask the user to make this change."
                 ));
             }
-            if let (Verdict::Allow, Some(pattern)) = (&verdict, places.find(&self.ask, path)) {
+            if let (Verdict::Allow, Some(pattern)) =
+                (&verdict, places.find_in_any_case(&self.ask, path))
+            {
                 verdict = Verdict::interrupt(format!(
                     "ask-path: {file} matches `{pattern}`, so changing it needs the user's consent."
                 ));
@@ -118,6 +120,17 @@ mod tests {
         );
         assert_eq!(rule(&config, "/elsewhere/a").unwrap(), "outside-roots");
         assert_eq!(rule(&config, "/project-old/a").unwrap(), "outside-roots");
+    }
+
+    #[test]
+    fn letter_case_never_loosens_a_rule() {
+        let config = json!({"roots": ["/"], "deny": ["db/Schema.sql"], "ask": ["*.lock"], "allow": ["a.lock"]});
+        assert_eq!(rule(&config, ".GIT/config").unwrap(), "protected-path");
+        assert_eq!(
+            rule(&config, "/PROJECT/DB/schema.sql").unwrap(),
+            "protected-path"
+        );
+        assert_eq!(rule(&config, "A.LOCK").unwrap(), "ask-path");
     }
 
     #[test]

@@ -90,7 +90,9 @@ impl Config {
             ..
         } in &rules
         {
-            let problem = if !ids.insert(id) {
+            let problem = if id.trim().is_empty() || id.ends_with('/') {
+                "it needs an `id`, which names it in reasons"
+            } else if !ids.insert(id) {
                 "another rule has the same id"
             } else if pattern.as_deref() == Some("") || unless.as_deref() == Some("") {
                 "an empty pattern matches everything; leave it out"

@@ -90,13 +90,13 @@ impl Argument {
         // The host's view of these is the same for every agent, and its paths are resolved.
         let normalised = match (pointer.trim_start_matches("/tool_input/"), tool) {
             _ if !self.further_steps.is_empty() => Vec::new(),
+            // Codex calls the text of a patch `command`.
+            ("command", "apply_patch") => return Ok(Vec::new()),
             ("command", _) => Vec::from_iter(event.command()),
             ("file_path", _) => [event.paths_written(), event.paths_read()].concat(),
-            ("content" | "new_string", "apply_patch" | "MultiEdit") => {
-                (0..event.paths_written().len())
-                    .filter_map(|index| event.written_text(index))
-                    .collect()
-            }
+            ("content" | "new_string", _) => (0..event.paths_written().len())
+                .filter_map(|index| event.written_text(index))
+                .collect(),
             _ => Vec::new(),
         };
         let mut texts = normalised;

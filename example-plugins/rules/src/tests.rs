@@ -123,11 +123,15 @@ fn a_faulty_rule_is_refused_by_name() {
         ),
         (
             json!([{"id": "a", "pattern": "("}]),
-            "rule `a`: regex parse error",
+            "rule `a`: the pattern `(` is faulty: unclosed group",
         ),
         (
             json!([{"id": "a", "tools": "(", "pattern": "x"}]),
-            "rule `a`: regex parse error",
+            "rule `a`: the pattern `(` is faulty: unclosed group",
+        ),
+        (
+            json!([{"id": "", "pattern": "x"}]),
+            "rule ``: it needs an `id`",
         ),
         (json!([{"id": "a"}]), "rule `a`: it needs a `pattern`"),
         (

@@ -78,7 +78,7 @@ pub fn runs_any(script: &str, commands: &[Vec<String>]) -> bool {
             .chain(arguments)
             .take(MAX_WORDS)
             .collect();
-        if words.iter().any(|word| NO_RUN.contains(&word.as_str())) {
+        if words.iter().any(|word| NO_RUN.contains(&word.as_str())) || changes_packages(&words) {
             return None;
         }
         let mut candidates = std::iter::successors(Some(&words[..]), |words| inside_runner(words));
@@ -87,6 +87,13 @@ pub fn runs_any(script: &str, commands: &[Vec<String>]) -> bool {
             .then_some(())
     });
     found.is_some()
+}
+
+/// In `cargo add test-case`, the word is the name of a package.
+fn changes_packages(words: &[String]) -> bool {
+    matches!(words, [program, action, ..]
+        if matches!(&**program, "bun" | "cargo" | "npm" | "pnpm" | "yarn")
+            && matches!(&**action, "add" | "i" | "install" | "remove" | "uninstall"))
 }
 
 /// The command that a runner such as `uv run` or `python -m` starts.

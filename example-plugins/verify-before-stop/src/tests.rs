@@ -123,6 +123,7 @@ fn test_runs_are_told_from_talk_about_them() {
         "git commit -m 'fix pytest'",
         "pip install pytest",
         "npm install jest",
+        "cargo add test-case",
         "cargo test --no-run",
     ] {
         assert!(!is_run(command), "{command}");
