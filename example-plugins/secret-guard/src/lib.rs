@@ -138,7 +138,8 @@ impl SecretGuard {
         }
         let extra = &self.config.key_files;
         let is_key_file = |path: &str| {
-            let listed = || !extra.is_empty() && Places::of(event).find(extra, path).is_some();
+            let listed =
+                || !extra.is_empty() && Places::of(event).find_in_any_case(extra, path).is_some();
             (key_files::is_well_known(path, || event.home()) || listed())
                 && !self.allows_path(event, path)
         };

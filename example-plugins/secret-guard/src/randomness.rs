@@ -12,6 +12,7 @@ const LONG_WORDS: &[&str] = &[
     "notreal",
     "passw",
     "placeholder",
+    "private",
     "redacted",
     "sample",
     "secret",
@@ -97,7 +98,8 @@ impl<'a> Sample<'a> {
                 .filter(|&&byte| kind(byte) == wanted)
                 .count()
         };
-        let is_mixed = count(Kind::Upper) * 5 >= length && count(Kind::Lower) * 5 >= length || count(Kind::Digit) >= 3 && length >= 24;
+        let is_mixed = count(Kind::Upper) * 5 >= length && count(Kind::Lower) * 5 >= length
+            || count(Kind::Digit) >= 3 && length >= 24;
         // A name in camel case changes often too, but seldom has digits.
         let changes_often = self.changes * if count(Kind::Digit) > 0 { 4 } else { 3 } >= length;
         let changes_somewhat =

@@ -28,7 +28,7 @@ pub static SHAPES: &[Shape] = &[
     Shape { rule: AUTHORIZATION, anchors: &["Bearer ", "Basic "], probe: named::scheme },
     Shape { rule: AUTHORIZATION, anchors: &["auth\""], probe: named::secret },
     Shape { rule: AUTHORIZATION, anchors: &["&sig="], probe: named::signature },
-    Shape { rule: PASSWORD, anchors: &["password", "passwd", "passphrase"], probe: named::password },
+    Shape { rule: PASSWORD, anchors: &["password", "passwd", "passphrase", "identified by"], probe: named::password },
     Shape { rule: PASSWORD, anchors: &["pass", "pwd"], probe: named::abbreviated_password },
     Shape { rule: PASSWORD, anchors: &[" -p"], probe: named::password_option },
     Shape { rule: PASSWORD, anchors: &[" -u ", "--user "], probe: named::user_option },
@@ -121,7 +121,10 @@ fn url_password(text: &[u8], anchor: Range<usize>) -> Option<Probe> {
     let end = run_end(text, anchor.end, |byte| {
         byte.is_ascii_graphic() && !b"/?\"'`<>\\,".contains(&byte)
     });
-    let authority = &text[anchor.end..end];
+    // A password in base64 can hold a slash, which many clients accept as it is.
+    let base64_end = run_end(text, end, |byte| Alphabet::Base64.has(byte));
+    let has_slash = text[..base64_end].ends_with(b"=") && text.get(base64_end) == Some(&b'@');
+    let authority = &text[anchor.end..if has_slash { base64_end + 1 } else { end }];
     let at = authority.iter().rposition(|byte| *byte == b'@')?;
     let colon = authority[..at].iter().position(|byte| *byte == b':')?;
     let password = &authority[colon + 1..at];

@@ -115,6 +115,8 @@ const CREDENTIALS: &[(&str, &str)] = &[
     ("named-secret", "const apiKey: string = '{a32}'"),
     ("named-secret", "<key>API_KEY</key>\n<string>{a32}</string>"),
     ("named-secret", "| **API key** | {a32} |"),
+    ("url-password", "rediss://:{b20}/{b22}=@cache.test:6380"),
+    ("password", "CREATE USER a IDENTIFIED BY '{a24}'"),
     ("named-secret", "vercel --token {a32}"),
 ];
 
