@@ -42,6 +42,20 @@ mod wasm;
 
 pub use agent::{Agent, Reply};
 pub use async_trait::async_trait;
-pub use engine::*;
-pub use model::*;
-pub use wasm::*;
+pub use engine::{
+    Call, DEFAULT_CONTEXT_LIMIT, DEFAULT_MAX_STOP_CONTINUATIONS, Guardrail, Handler, History, Hook,
+    Host, HostBuilder, Injector, Middleware, Observer, Pardons, Planned, Run, Session, State,
+    StopHook,
+};
+pub use model::{
+    Action, Answer, Boundary, Change, Context, ContextBlock, Decider, Digest, Ending, Entry,
+    EntryKind, Event, EventError, Failure, Family, FileWrite, Filter, Grant, Grants, HandlerFilter,
+    HookError, HookInfo, HookKind, Injection, InjectorFilter, InvalidDigest, InvalidGrant,
+    InvalidPattern, Json, Layer, Location, MAX_EVENT_BYTES, Matcher, McpTool, Message, Mode,
+    Notice, OnFailure, Outcome, Pattern, Record, RecordId, Scope, Seam, Stage, Status, Steer,
+    StopDecision, Subscriptions, ToolCall, Trigger, TrustState, Verdict, Workspace, catalog,
+};
+pub use wasm::{
+    Inspection, Limits, MANIFEST_SECTION, MAX_PLUGIN_BYTES, Manifest, Plugin, PluginError,
+    PreparedPlugin, Runtime, inspect,
+};

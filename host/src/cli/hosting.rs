@@ -5,21 +5,21 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{advice, log};
+use super::{advice, log, terminal};
 use crate::engine::{Host, HostBuilder};
 use crate::model::Event;
 use crate::trust::pardon::PardonBox;
 use crate::trust::{Places, Plan};
 use crate::wasm::Runtime;
 
-/// A host with the hooks that are approved here. Given an event, it has only those that may match it.
-pub(super) fn approved(places: &Places, event: Option<&Event>) -> Result<HostBuilder> {
-    Ok(host(plan(places, event)?, event))
-}
-
 /// The plan that is in force here.
 pub(super) fn plan(places: &Places, event: Option<&Event>) -> Result<Plan> {
     Ok(Plan::open(places, &start_dir()?, event)?)
+}
+
+/// Compiles what `plan` lacks, while a person watches.
+pub(super) fn warm_up(plan: &Plan) {
+    plan.compile_missing(|name| terminal::spinner(&format!("Compiling {name}")));
 }
 
 /// A host with the hooks of `plan`, which was opened for `event`.

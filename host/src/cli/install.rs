@@ -75,6 +75,9 @@ impl Args {
                 .require(&format!("Register hookbox with {title}?"))?;
             agents::commit(&mut journal, &profile, edits)?;
             println!("{GOOD}Installed{GOOD:#} in {file}. {title} uses it from its next session.");
+            if let (Scope::User, Ok(plan)) = (scope, hosting::plan(&places, None)) {
+                hosting::warm_up(&plan);
+            }
         }
 
         let mut findings =

@@ -183,11 +183,11 @@ fn block_on<T>(future: impl Future<Output = T>) -> Result<T> {
         .enable_all()
         .build()?;
     let output = runtime.block_on(async {
-        // Listening starts only if the future has to wait, so most events pay nothing for it.
+        // Listening starts first, before the future can start a process.
         tokio::select! {
             biased;
-            output = future => Ok(output),
             signal = interruption() => Err(anyhow::anyhow!("interrupted by {}", signal?)),
+            output = future => Ok(output),
         }
     });
     runtime.shutdown_background();

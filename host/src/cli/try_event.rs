@@ -45,10 +45,10 @@ impl Args {
                 .with_context(|| path.display().to_string())?,
             None => self.shell_event()?,
         };
+        let plan = hosting::plan(places, Some(&event))?;
+        hosting::warm_up(&plan);
         // The session is in memory, so no real session's state is touched, and nothing outlives the command.
-        let host = hosting::approved(places, Some(&event))?
-            .detach(|_| Ok(()))
-            .build();
+        let host = hosting::host(plan, Some(&event)).detach(|_| Ok(())).build();
         let (reply, outcome) =
             block_on(self.agent.dispatch(&host.session(event.session()), &event))?;
         if self.json {

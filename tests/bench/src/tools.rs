@@ -10,8 +10,9 @@ pub struct Tools {
     pub cache: PathBuf,
     /// What the README's install command makes.
     pub hookbox: PathBuf,
-    /// The interpreters themselves, not a version manager's shims.
+    /// The system's, since those of version managers can take twice as long to start.
     pub python: PathBuf,
+    /// The interpreter itself, not a shim.
     pub node: PathBuf,
 }
 
@@ -43,10 +44,7 @@ impl Tools {
         let cache = target.join("bench");
         Ok(Self {
             hookbox: install(&cache.join("static"), &mut cargo())?,
-            python: output(
-                Command::new("python3").args(["-c", "import sys; print(sys.executable)"]),
-            )?
-            .into(),
+            python: "/usr/bin/python3".into(),
             node: output(Command::new("node").args(["-p", "process.execPath"]))?.into(),
             cache,
         })

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Command, Contents, Head, Planned, Work, notices};
+use super::{Command, Contents, Head, Planned, Plugin, Work, notices};
 use crate::model::{Grants, Layer, Subscriptions, TrustState};
 use crate::trust::Places;
 use crate::trust::config::StopCap;
@@ -123,12 +123,12 @@ fn plan(member: &Member, always_watched: &[&Watch]) -> Planned {
         (Some(Body::Plugin(plugin)), ..) => {
             let (setup, recipe) = layer.recipe(&id.entry, plugin);
             let (config, on_failure) = (plugin.terms.config.clone(), plugin.terms.on_failure);
-            planned.work = Work::Plugin {
+            planned.work = Work::Plugin(Plugin {
                 recipe,
                 config,
                 limits: setup.limits,
                 on_failure,
-            };
+            });
         }
         (Some(Body::Hooks(hooks)), Some(handler), Some(file)) => {
             planned.work = Work::Command(Command {

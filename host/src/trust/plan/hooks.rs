@@ -5,15 +5,31 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Command, Plan, Planned, Work, pins};
+use super::{Command, Plan, Planned, Plugin, Work, pins};
 use crate::command::{CommandHandler, Pin, Runner};
 use crate::engine::{Call, Handler, Hook};
-use crate::model::{Answer, Event, Grants, HookError, Json};
+use crate::model::{Answer, Event, Grants, HookError, Json, Workspace};
 use crate::sandbox::Protected;
 use crate::trust::store::{Build, Store};
-use crate::wasm::{Runtime, Setup};
+use crate::wasm::{Runtime, Setup, StoredArtifact};
 
 impl Plan {
+    /// Compiles the plugins that the store lacks, so that no call has to. A failure is left
+    /// for that call to report. What `compiling` returns for a name is dropped when it is done.
+    pub fn compile_missing<T>(&self, compiling: impl Fn(&str) -> T) {
+        let (store, workspace) = (&self.store, self.workspace());
+        for hook in &self.contents.hooks {
+            let Work::Plugin(plugin) = &hook.work else {
+                continue;
+            };
+            let build = plugin.build(store, &workspace, hook.grants.clone(), store.protected());
+            if build.path().is_none() {
+                let _progress = compiling(&hook.info.name);
+                let _ = build.rebuild();
+            }
+        }
+    }
+
     /// The hooks, in declared order.
     pub fn into_hooks(self, runtime: &Runtime) -> Vec<Hook> {
         let workspace = self.workspace();
@@ -44,33 +60,12 @@ impl Plan {
                 ..
             } = planned;
             let hook = match work {
-                Work::Plugin {
-                    recipe,
-                    config,
-                    limits,
-                    on_failure,
-                } => {
-                    let config =
-                        Json::parse(config).expect("a plan holds the JSON that was written to it");
-                    let protected = if writes {
-                        (*sealed).clone()
-                    } else {
-                        hidden.clone()
-                    };
-                    let setup = Setup {
-                        config,
-                        grants,
-                        limits,
-                        protected,
-                    };
-                    let build = Build {
-                        store: store.clone(),
-                        recipe,
-                        setup: setup.clone(),
-                        workspace: workspace.clone(),
-                    };
+                Work::Plugin(plugin) => {
+                    let protected = if writes { &*sealed } else { &hidden };
+                    let build = plugin.build(&store, &workspace, grants, protected.clone());
+                    let setup = build.setup.clone();
                     let hook = runtime.stored_hook(&info.name, subscriptions, setup, build);
-                    on_failure.into_iter().fold(hook, Hook::on_failure)
+                    plugin.on_failure.into_iter().fold(hook, Hook::on_failure)
                 }
                 Work::Command(command) => {
                     let runner = Arc::clone(if writes { &*runners.1 } else { &*runners.0 });
@@ -88,6 +83,29 @@ impl Plan {
             hook.described(|own| *own = info)
         };
         contents.hooks.into_iter().map(build).collect()
+    }
+}
+
+impl Plugin {
+    fn build(
+        &self,
+        store: &Store,
+        workspace: &Workspace,
+        grants: Grants,
+        protected: Protected,
+    ) -> Build {
+        let config = Json::parse(&self.config).expect("a plan holds the JSON that it was given");
+        Build {
+            store: store.clone(),
+            recipe: self.recipe.clone(),
+            setup: Setup {
+                config,
+                grants,
+                limits: self.limits,
+                protected,
+            },
+            workspace: workspace.clone(),
+        }
     }
 }
 

@@ -76,15 +76,18 @@ struct Planned {
 
 #[derive(Serialize, Deserialize)]
 enum Work {
-    Plugin {
-        recipe: Recipe,
-        config: String,
-        limits: Limits,
-        on_failure: Option<OnFailure>,
-    },
+    Plugin(Plugin),
     Command(Command),
     /// It is listed, and does not run.
     None,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Plugin {
+    recipe: Recipe,
+    config: String,
+    limits: Limits,
+    on_failure: Option<OnFailure>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -176,7 +179,7 @@ impl Plan {
 
     /// The same plan with only its plugins that cannot write files.
     pub fn without_side_effects(mut self) -> Self {
-        let is_inert = |hook: &Planned| matches!(hook.work, Work::Plugin { .. }) && !hook.writes();
+        let is_inert = |hook: &Planned| matches!(hook.work, Work::Plugin(_)) && !hook.writes();
         self.contents.hooks.retain(is_inert);
         self
     }
@@ -187,7 +190,7 @@ impl Plan {
             .hooks
             .iter()
             .find_map(|hook| match &hook.work {
-                Work::Plugin { config, .. } if hook.info.name == name => Some(config.as_str()),
+                Work::Plugin(plugin) if hook.info.name == name => Some(plugin.config.as_str()),
                 _ => None,
             })
     }
