@@ -104,6 +104,8 @@ impl<'a> Sample<'a> {
         let changes_often = self.changes * if count(Kind::Digit) > 0 { 4 } else { 3 } >= length;
         let changes_somewhat =
             is_mixed && count(Kind::Separator) * 12 <= length && self.changes * 7 >= length;
+        let is_uuid = length == 36 && [8, 13, 18, 23].iter().all(|&at| self.bytes[at] == b'-');
+        let changes_somewhat = changes_somewhat || is_uuid && self.changes >= 3;
         let in_words = || self.letters_in_words();
         (changes_often && in_words() * 5 < length * 3
             || changes_somewhat && in_words() * 3 < length)

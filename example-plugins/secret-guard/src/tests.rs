@@ -117,6 +117,7 @@ const CREDENTIALS: &[(&str, &str)] = &[
     ("named-secret", "| **API key** | {a32} |"),
     ("url-password", "rediss://:{b20}/{b22}=@cache.test:6380"),
     ("password", "CREATE USER a IDENTIFIED BY '{a24}'"),
+    ("named-secret", "API_TOKEN={h8}-{h4}-{h4}-{h4}-{h12}"),
     ("named-secret", "vercel --token {a32}"),
 ];
 

@@ -159,10 +159,8 @@ impl<'a> Search<'a, '_> {
                 }
             }
             "-regex" | "-iregex" => {
-                if self
-                    .next()
-                    .is_some_and(|regex| regex.bytes().any(|byte| byte.is_ascii_alphanumeric()))
-                {
+                let regex = self.next().unwrap_or_default();
+                if regex.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
                     file.narrow(NAME);
                 }
             }
