@@ -30,6 +30,7 @@ macro_rules! for_both_agents {
     )+};
 }
 
+mod flaws;
 mod living;
 mod replies;
 

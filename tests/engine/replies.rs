@@ -253,3 +253,19 @@ async fn a_hostile_name_and_reason_stay_text() {
     .await;
     assert_eq!(reply["reason"], r#"hookbox: a\nb: \u{1b}[2J"}"#);
 }
+
+#[tokio::test]
+async fn a_gate_is_guarded_even_if_its_event_has_an_unknown_name() {
+    let call = json!({"hook_event_name": "preToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}});
+    let event = Agent::Claude
+        .parse(call.to_string(), Some("PreToolUse"))
+        .unwrap();
+    let session = session([guard("g", Stage::ToolInput, block("no"))]);
+    let (reply, _) = Agent::Claude.dispatch(&session, &event).await;
+    assert_eq!(
+        reply.json.unwrap().deserialize::<Value>().unwrap(),
+        pre_tool(
+            json!({"permissionDecision": "deny", "permissionDecisionReason": "hookbox: g: no"})
+        )
+    );
+}

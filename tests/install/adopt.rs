@@ -1,12 +1,13 @@
 //! What `adopt` moves, and what it leaves.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::settings::{codex_hash, command, hooks, read};
-use crate::support::{AGENTS, World};
+use crate::support::{AGENTS, Output, World, feed};
 
 const COUNT: &str = "echo ran >> \"$CLAUDE_PROJECT_DIR/runs.log\"";
 
@@ -179,12 +180,14 @@ fn hooks_in_codexs_toml_move_and_come_back() {
     let config = world.codex_config();
     world.write(&config, format!("# Mine\nmodel = 'm'\n\n[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\ntype = 'command'\ncommand = '{COUNT}'\n"));
     world.trust_in_codex(&config, 0, COUNT, "");
+    world.write("runs.log", "");
     let before = world.snapshot();
     world.adopt();
     assert!(
         read(&config).starts_with("# Mine\nmodel = 'm'\n") && !read(&config).contains("runs.log")
     );
     assert_eq!(runs(&world, "codex"), 1);
+    world.write("runs.log", "");
     world.uninstall();
     assert_eq!(world.snapshot(), before);
 }
@@ -202,12 +205,12 @@ fn a_projects_private_hooks_move_into_that_project_alone() {
     world.run("claude", &world.shell("ls")).denied("here");
 
     let mut elsewhere = world.command(&["run", "--agent", "claude"]);
-    crate::support::feed(
+    feed(
         elsewhere.current_dir(world.etc()),
         world.shell("ls").to_string().as_bytes(),
     )
     .undecided();
-    crate::support::feed(
+    feed(
         world
             .command(&["uninstall", "--yes"])
             .current_dir(world.etc()),
@@ -333,4 +336,57 @@ fn a_hooks_text_cannot_drive_the_terminal() {
             "{printed}"
         );
     }
+}
+
+#[test]
+fn a_users_hook_that_runs_each_projects_script_stays() {
+    let world = World::bare();
+    world.write("hooks/check.sh", "#!/bin/sh\n");
+    for line in [
+        "\"$CLAUDE_PROJECT_DIR\"/hooks/check.sh",
+        "test ! -f hooks/check.sh || sh hooks/check.sh",
+    ] {
+        world.give_hooks("claude", &[line]);
+        world
+            .adopt()
+            .printed("it runs the project's ./hooks/check.sh")
+            .printed("nothing to adopt");
+    }
+}
+
+fn adopt_in(world: &World, folder: &Path) -> Output {
+    feed(world.command(&["adopt", "--yes"]).current_dir(folder), b"").succeeded()
+}
+
+#[test]
+fn a_hook_keeps_the_folders_that_it_runs_in() {
+    let world = World::bare();
+    let text = hooks("PreToolUse", &["echo a"]).to_string();
+    track(&world, world.write("src/main.c", "").to_str().unwrap());
+    let file = world.write(".codex/hooks.json", &text);
+    world.trust_in_codex(&file, 0, "echo a", "");
+    let trusted = format!("[projects.{:?}]\ntrust_level = 'trusted'\n", world.project);
+    world.append(&world.codex_config(), &trusted);
+    world.write(world.home.join(".claude/settings.local.json"), &text);
+    let before = world.snapshot();
+
+    adopt_in(&world, &world.project.join("src")).printed("it serves more than this folder");
+    adopt_in(&world, &world.home).printed("your whole home folder");
+    assert_eq!(world.snapshot(), before);
+    world.adopt().printed("Adopted 1 hook.");
+}
+
+#[test]
+fn a_refusal_for_one_file_leaves_no_hook_of_another_in_both_places() {
+    let world = World::bare();
+    world.write(world.managed.join("hookbox.toml"), "grant_ceiling = []\n");
+    world.give_hooks("claude", &["echo a"]);
+    world.write(
+        ".claude/settings.local.json",
+        hooks("PreToolUse", &[COUNT]).to_string(),
+    );
+    world
+        .hookbox(&["adopt", "--yes"])
+        .failed_with("settings.local.json stay where they are");
+    assert_eq!(world.commands("claude", "PreToolUse"), ["hookbox"]);
 }

@@ -198,3 +198,25 @@ fn changes_that_await_approval() {
     world.write("guard.sh", "#!/bin/sh\ntrue\n");
     finds(&world, "problem", "hookbox trust");
 }
+
+#[test]
+fn handlers_that_will_never_run() {
+    let world = installed("claude");
+    let mut file = hooks("PreToolUs", &["exit 2"]);
+    file["hooks"]["Stop"] = json!([{"hooks": [{"type": "prompt", "prompt": "Done?"}]}]);
+    world.write("hooks.json", file.to_string());
+    world.hookbox(&["add", "hooks.json", "--yes"]).succeeded();
+    finds(&world, "warning", "no agent is known to send");
+    finds(&world, "warning", "a handler of hooks.json does not run");
+}
+
+#[test]
+fn a_broken_line_of_codexs_settings_is_named_and_not_shown() {
+    let world = installed("codex");
+    world.write(world.codex_config(), "model = 'm'\ntoken = private value\n");
+    let found = findings(&world, "problem");
+    assert!(
+        found.contains("at line 2") && !found.contains("private"),
+        "{found}"
+    );
+}

@@ -205,3 +205,21 @@ fn commands_at_the_same_time_take_turns() {
     world.uninstall();
     assert_eq!(world.snapshot(), before);
 }
+
+#[test]
+fn a_killed_add_leaves_no_draft_once_it_is_repeated() {
+    let add = ["add", "hooks.json", "--yes"];
+    for nth in 1.. {
+        let world = World::bare();
+        world.write("hooks.json", hooks("PreToolUse", &["echo a"]).to_string());
+        if with_fault(&world, &add, "rename", "signal=KILL", nth).code == Some(0) {
+            return assert!(nth > 2, "only {nth} runs were needed");
+        }
+        world.hookbox(&add).succeeded();
+        assert_eq!(
+            fs::read_dir(&world.project).unwrap().count(),
+            2,
+            "rename {nth}"
+        );
+    }
+}

@@ -343,3 +343,41 @@ fn managed_settings_are_for_everyone_and_leave_the_user_nothing_to_register() {
         assert!(!file.exists());
     }
 }
+
+#[test]
+fn adding_an_agents_settings_never_has_hookbox_call_itself() {
+    for agent in AGENTS {
+        let world = World::bare();
+        world.give_hooks(agent, &["echo a"]);
+        let file = world.settings_file(agent);
+        let add = || {
+            world
+                .hookbox(&["add", file.to_str().unwrap(), "--user", "--yes"])
+                .succeeded()
+        };
+        assert!(add().stderr.contains("no agent calls hookbox yet"));
+        world.install(agent);
+        assert_eq!(
+            world.run(agent, &world.shell("ls")).undecided().notice(),
+            ""
+        );
+        assert_eq!(add().printed("hookbox would call itself").stderr, "");
+        assert_eq!(
+            world.run(agent, &world.shell("ls")).undecided().notice(),
+            ""
+        );
+    }
+}
+
+#[test]
+fn an_approval_registers_its_event_beside_a_hand_written_entry() {
+    let world = World::bare();
+    world.give_hooks("claude", &["hookbox run --agent claude"]);
+    world.write("hooks.json", hooks("Notification", &["echo a"]).to_string());
+    world.hookbox(&["add", "hooks.json", "--yes"]).succeeded();
+    assert_eq!(world.commands("claude", "Notification"), ["hookbox"]);
+    assert_eq!(
+        world.commands("claude", "PreToolUse"),
+        ["hookbox run --agent claude"]
+    );
+}

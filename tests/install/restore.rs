@@ -184,3 +184,43 @@ fn an_administrators_own_requirements_survive() {
         .succeeded();
     assert_eq!(read(&file), format!("later = 1\n{original}"));
 }
+
+#[test]
+fn hooks_come_back_even_if_the_folder_of_their_settings_was_deleted() {
+    let world = World::bare();
+    let settings = hooks("PreToolUse", &["echo a"]);
+    let file = world.write(".claude/settings.local.json", settings.to_string());
+    world.adopt();
+    fs::remove_dir_all(file.parent().unwrap()).unwrap();
+    world.uninstall();
+    assert_eq!(read(file).parse::<Value>().unwrap(), settings);
+}
+
+#[test]
+fn a_refused_adoption_does_not_cost_the_other_agent_its_entry() {
+    let world = World::bare();
+    world.write(world.managed.join("hookbox.toml"), "grant_ceiling = []\n");
+    world.give_hooks("claude", &["curl \"$HOOK_URL\""]);
+    world.give_hooks("codex", &["echo a"]);
+    world
+        .hookbox(&["adopt", "--agent", "claude", "--yes"])
+        .failed_with("grant_ceiling");
+    world
+        .hookbox(&["adopt", "--agent", "codex", "--yes"])
+        .succeeded();
+    world.hookbox(&["uninstall", "claude", "--yes"]).succeeded();
+    assert!(read(world.user_config()).contains("adopted/codex-hooks.json"));
+}
+
+#[test]
+fn a_dry_run_touches_nothing() {
+    let world = World::new();
+    for scope in [&[][..], &["--managed"]] {
+        let dry_run = |command| world.hookbox(&[&[command, "claude", "--dry-run"], scope].concat());
+        dry_run("install").succeeded().printed("Create");
+        dry_run("uninstall")
+            .succeeded()
+            .printed("nothing to change");
+    }
+    assert!(!world.managed.exists() && !world.store().exists());
+}

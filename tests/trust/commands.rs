@@ -48,6 +48,8 @@ fn a_refused_source_changes_nothing() {
         (&["traps.wasm"], "while starting"),
         (&["broken.json"], "syntax error"),
         (&["missing.wasm"], "cannot read"),
+        (&["rules"], "did you mean `builtin:rules`?"),
+        (&["."], "this folder has none of plugin.wasm"),
         (&["builtin:nothing"], "it has shell-guard"),
         (&["good.wasm", "--grant", "network"], "a grant for commands"),
         (&["good.wasm", "--sha256", &wrong_hash], &wrong_hash),
@@ -57,6 +59,8 @@ fn a_refused_source_changes_nothing() {
             .failed_with(cause);
     }
     world.hookbox(&["add", "good.wasm"]).failed_with("--yes");
+    let unasked = world.hookbox(&["add", "good.wasm", "--grant", "desktop"]);
+    assert_eq!(unasked.failed_with("a grant for commands").stdout, "");
     assert!(!world.project.join("hookbox.toml").exists());
     world.call("Deploy").undecided().tells_nothing();
 }

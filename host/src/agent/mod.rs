@@ -54,9 +54,19 @@ impl Agent {
         }
     }
 
-    /// Reads one of this agent's events. `name` stands in for a missing `hook_event_name`.
+    /// Reads one of this agent's events. `name` stands in for a missing `hook_event_name`
+    /// and, if it is a gate's, for an unknown one, which no guard would be asked about.
     pub fn parse(self, bytes: impl Into<Vec<u8>>, name: Option<&str>) -> Result<Event, EventError> {
-        Event::parse(self.name(), bytes, name)
+        let event = Event::parse(self.name(), bytes, name)?;
+        match name.and_then(catalog::find) {
+            Some(kind) if kind.seam.is_gate() && catalog::find(event.name()).is_none() => {
+                let renamed = event
+                    .json()
+                    .with_field("hook_event_name", &Json::string(kind.name));
+                Event::from_json(self.name(), renamed, None)
+            }
+            _ => Ok(event),
+        }
     }
 
     /// Runs the session's hooks on `event`, with the agent's transcript as their history.

@@ -27,16 +27,13 @@ pub(super) struct Args {
     /// Give no grants, whatever the scripts appear to need
     #[arg(long)]
     no_grants: bool,
-    /// Show what would move, and change nothing
-    #[arg(long)]
-    dry_run: bool,
     #[command(flatten)]
-    consent: Consent,
+    mode: agents::Mode,
 }
 
 impl Args {
     pub fn execute(self, places: &Places) -> Result<ExitCode> {
-        let mut journal = agents::journal(places, Scope::User)?;
+        let mut journal = self.mode.journal(places, Scope::User)?;
         let project = hosting::start_dir()?;
         let approved = Inventory::take(places, &project)?.project;
         let request = Request {
@@ -74,14 +71,21 @@ impl Args {
         let count: usize = surveys.iter().map(|(survey, _)| survey.moves.len()).sum();
         if count == 0 {
             println!("There is nothing to adopt.");
-        } else if !self.dry_run {
-            self.consent
+        } else if !self.mode.dry_run {
+            self.mode
+                .consent
                 .require("Move these hooks into hookbox, and approve them with these grants?")?;
             for (survey, profile) in surveys
                 .iter()
                 .filter(|(survey, _)| !survey.moves.is_empty())
             {
-                carry_out(places, &mut journal, profile, &survey.moves, self.consent)?;
+                carry_out(
+                    places,
+                    &mut journal,
+                    profile,
+                    &survey.moves,
+                    self.mode.consent,
+                )?;
             }
             let hooks = if count == 1 { "hook" } else { "hooks" };
             println!(
@@ -114,34 +118,27 @@ fn carry_out(
         &Needs::basic(),
     )?;
 
+    // A file is finished before the next is begun, so that a refusal leaves no hook in both places.
     for moves in moves.chunk_by(|one, next| one.source == next.source) {
-        if moves.iter().all(|it| it.is_copy) {
-            continue;
+        if !moves.iter().all(|it| it.is_copy) {
+            let is_begun = moves[0].adoption.is_begun();
+            let mut drafts = Drafts::default();
+            adoption::copy(&*client, &mut drafts, journal, moves)?;
+            let copied = drafts.edits()?;
+            agents::commit(journal, profile, copied.clone())?;
+            if let Err(error) = approve(places, moves, is_begun.then_some(consent)) {
+                journal.revert(profile, copied)?;
+                let origin = moves[0].source.path.display();
+                return Err(error.context(format!("the hooks of {origin} stay where they are")));
+            }
         }
-        let is_begun = moves[0].adoption.is_begun();
-        let mut drafts = Drafts::default();
-        adoption::copy(&*client, &mut drafts, journal, moves)?;
-        let copied = drafts.edits()?;
-        agents::commit(journal, profile, copied.clone())?;
-        if let Err(error) = approve(places, moves, is_begun.then_some(consent)) {
-            journal.revert(profile, copied)?;
-            return Err(error.context(format!(
-                "the hooks of {} stay where they are",
-                moves[0].source.path.display()
-            )));
-        }
-    }
 
-    let mut drafts = Drafts::default();
-    install::register(
-        &*client,
-        &mut drafts,
-        Scope::User,
-        &launcher,
-        &agents::needs(places, profile.agent)?,
-    )?;
-    adoption::take(&*client, &mut drafts, journal, moves)?;
-    agents::commit(journal, profile, drafts.edits()?)
+        let (mut drafts, needs) = (Drafts::default(), agents::needs(places, profile.agent)?);
+        install::register(&*client, &mut drafts, Scope::User, &launcher, &needs)?;
+        adoption::take(&*client, &mut drafts, journal, moves)?;
+        agents::commit(journal, profile, drafts.edits()?)?;
+    }
+    Ok(())
 }
 
 /// Approves the file that `moves` were copied to. With `consent`, all of it is shown and asked about first.
@@ -158,7 +155,6 @@ fn approve(places: &Places, moves: &[Move], consent: Option<Consent>) -> Result<
     let addition = Addition {
         source: adoption.file.to_string_lossy().into(),
         for_user: adoption.layer() == places.config_dir,
-
         handlers: handlers.collect(),
         ..Addition::default()
     };

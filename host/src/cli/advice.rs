@@ -43,7 +43,7 @@ pub(super) fn remedy(hook: &HookInfo, error: &HookError) -> String {
 }
 
 /// One word of a command that someone may paste into a shell.
-fn quoted(word: &str) -> String {
+pub(super) fn quoted(word: &str) -> String {
     shlex::Quoter::new()
         .allow_nul(true)
         .quote(word)

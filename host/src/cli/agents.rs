@@ -7,7 +7,7 @@ use anstream::println;
 use anyhow::{Context, Result, anyhow};
 use similar::{ChangeTag, TextDiff};
 
-use super::terminal::{BAD, BOLD, DIM, GOOD};
+use super::terminal::{self, BAD, BOLD, Consent, DIM, GOOD};
 use crate::agent::Agent;
 use crate::agent::install::{
     self, Adoption, Demand, Drafts, Edit, Journal, Launcher, Needs, Profile, Scope,
@@ -29,11 +29,29 @@ fn journal_folder(places: &Places, scope: Scope) -> PathBuf {
     }
 }
 
-pub(super) fn journal(places: &Places, scope: Scope) -> Result<Journal> {
-    let opened = Journal::open(&journal_folder(places, scope), scope);
-    match scope {
-        Scope::User => Ok(opened?),
-        Scope::Managed => opened.context("--managed needs an administrator's rights"),
+/// The flags of every command that changes an agent's settings.
+#[derive(clap::Args)]
+pub(super) struct Mode {
+    /// Show the change, and make none
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+impl Mode {
+    /// Waits for this command's turn. Whatever its change depends on must be read after this.
+    pub fn journal(&self, places: &Places, scope: Scope) -> Result<Journal> {
+        let open = if self.dry_run {
+            Journal::peek
+        } else {
+            Journal::open
+        };
+        let opened = open(&journal_folder(places, scope), scope);
+        match scope {
+            Scope::User => Ok(opened?),
+            Scope::Managed => opened.context("--managed needs an administrator's rights"),
+        }
     }
 }
 
@@ -84,14 +102,18 @@ pub(super) fn keep_up(places: &Places) -> Result<()> {
             .into_iter()
             .any(|scope| install::is_registered(&*profile.client(), scope))
     };
-    let mut usual = Agent::ALL.iter().map(|agent| profile(places, *agent));
-    if !journal_folder(places, Scope::User).exists() && !usual.any(|profile| is_installed(&profile))
-    {
+    let folder = journal_folder(places, Scope::User);
+    let mut installed = profiles(places, &Journal::peek(&folder, Scope::User)?);
+    installed.retain(is_installed);
+    if installed.is_empty() {
+        terminal::note(
+            "no agent calls hookbox yet; run `hookbox install claude` or `hookbox install codex`",
+        );
         return Ok(());
     }
-    let mut journal = journal(places, Scope::User)?;
+    let mut journal = Journal::open(&folder, Scope::User)?;
     let launcher = launcher(places.as_arguments())?;
-    for profile in profiles(places, &journal).into_iter().filter(is_installed) {
+    for profile in installed {
         let (client, mut drafts) = (profile.client(), Drafts::default());
         let stale = || {
             format!(

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::advice::quoted;
 use super::terminal::{NoConsent, current_dir, say};
 use crate::model::Layer;
 use crate::trust::{Approvals, Places};
@@ -28,7 +29,7 @@ impl Args {
         say(format!(
             "Switched off {reach}: {}. `hookbox enable {}` undoes this.",
             names.join(", "),
-            self.name
+            quoted(&self.name)
         ))
     }
 }

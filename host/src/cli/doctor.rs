@@ -12,8 +12,8 @@ use super::terminal::{self, BAD, BOLD, GOOD, WARN};
 use super::{agents, block_on, hosting};
 use crate::agent::Agent;
 use crate::agent::install::{self, Checkup, Finding, Level, Needs};
+use crate::model::TrustState;
 use crate::model::text::printable;
-use crate::model::{HookKind, TrustState};
 use crate::sandbox::Sandbox;
 use crate::trust::{Inventory, Listed, Places};
 
@@ -164,7 +164,23 @@ fn approvals(places: &Places, project: &Path) -> (Vec<Finding>, bool) {
         )
     };
     findings.extend(inventory.pending.iter().map(pending));
-    for Listed { info, events, .. } in &inventory.hooks {
+    findings.extend(inventory.skipped.iter().map(|skipped| {
+        Finding::warning(
+            "approvals",
+            format!(
+                "a handler of {} does not run: {}",
+                skipped.source, skipped.reason
+            ),
+            format!("mend that, then {TRUST}"),
+        )
+    }));
+    for Listed {
+        info,
+        events,
+        command,
+        ..
+    } in &inventory.hooks
+    {
         let about = |what| format!("{} {what}", info.name);
         findings.extend(match info.state {
             TrustState::Modified => Some(Finding::problem(
@@ -177,13 +193,16 @@ fn approvals(places: &Places, project: &Path) -> (Vec<Finding>, bool) {
                 about("is not approved, and does not run"),
                 TRUST,
             )),
-            _ if info.kind == HookKind::Command && events == &["WorktreeCreate"] => {
-                Some(Finding::warning(
-                    "approvals",
-                    about("is never called"),
-                    "keep `WorktreeCreate` handlers in the agent's settings",
-                ))
-            }
+            _ if command.is_some() && events.is_empty() => Some(Finding::warning(
+                "approvals",
+                about("is on an event that no agent is known to send"),
+                format!("`hookbox check` on {} suggests a name", info.source),
+            )),
+            _ if command.is_some() && events == &["WorktreeCreate"] => Some(Finding::warning(
+                "approvals",
+                about("is never called"),
+                "keep `WorktreeCreate` handlers in the agent's settings",
+            )),
             _ => None,
         });
     }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anstream::println;
 use anyhow::Result;
 
-use super::terminal::{Consent, GOOD};
+use super::terminal::GOOD;
 use super::{PlaceArgs, agents, doctor, hosting};
 use crate::agent::Agent;
 use crate::agent::install::{self, Checkup, Drafts, Level, Needs, Scope};
@@ -22,28 +22,19 @@ pub(super) struct Args {
     /// Write the machine's managed settings, which no project can switch off
     #[arg(long)]
     managed: bool,
-    /// Show the change, and make none
-    #[arg(long)]
-    dry_run: bool,
     #[command(flatten)]
-    consent: Consent,
+    mode: agents::Mode,
 }
 
 impl Args {
     pub fn execute(self, given: PlaceArgs) -> Result<ExitCode> {
         let for_everyone = managed_flags(&given)?;
         let places = given.resolve()?;
-        let (scope, flags, needs) = match self.managed {
-            true => (
-                Scope::Managed,
-                for_everyone,
-                Needs::managed(HandlerSpec::DEFAULT_TIMEOUT),
-            ),
-            false => (
-                Scope::User,
-                places.as_arguments(),
-                agents::needs(&places, self.agent)?,
-            ),
+        let scope = Scope::of(self.managed);
+        let mut journal = self.mode.journal(&places, scope)?;
+        let (flags, needs) = match scope {
+            Scope::Managed => (for_everyone, Needs::managed(HandlerSpec::DEFAULT_TIMEOUT)),
+            Scope::User => (places.as_arguments(), agents::needs(&places, self.agent)?),
         };
         let (profile, launcher) = (
             agents::profile(&places, self.agent),
@@ -52,7 +43,6 @@ impl Args {
         let client = profile.client();
         let (title, file) = (client.title(), agents::shown(&client.settings_file(scope)));
 
-        let mut journal = agents::journal(&places, scope)?;
         let mut drafts = Drafts::default();
         install::register(&*client, &mut drafts, scope, &launcher, &needs)?;
         let edits = drafts.edits()?;
@@ -68,10 +58,11 @@ impl Args {
                     "This includes the trust records without which {title} would skip hookbox."
                 );
             }
-            if self.dry_run {
+            if self.mode.dry_run {
                 return Ok(ExitCode::SUCCESS);
             }
-            self.consent
+            self.mode
+                .consent
                 .require(&format!("Register hookbox with {title}?"))?;
             agents::commit(&mut journal, &profile, edits)?;
             println!("{GOOD}Installed{GOOD:#} in {file}. {title} uses it from its next session.");

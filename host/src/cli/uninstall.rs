@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anstream::println;
 use anyhow::Result;
 
-use super::terminal::{Consent, GOOD, WARN};
+use super::terminal::{GOOD, WARN};
 use super::{agents, hosting};
 use crate::agent::Agent;
 use crate::agent::install::adoption::Layers;
@@ -21,21 +21,14 @@ pub(super) struct Args {
     /// Undo `install --managed`
     #[arg(long)]
     managed: bool,
-    /// Show the change, and make none
-    #[arg(long)]
-    dry_run: bool,
     #[command(flatten)]
-    consent: Consent,
+    mode: agents::Mode,
 }
 
 impl Args {
     pub fn execute(self, places: &Places) -> Result<ExitCode> {
-        let scope = if self.managed {
-            Scope::Managed
-        } else {
-            Scope::User
-        };
-        let mut journal = agents::journal(places, scope)?;
+        let scope = Scope::of(self.managed);
+        let mut journal = self.mode.journal(places, scope)?;
         let mut profiles = agents::profiles(places, &journal);
         profiles.retain(|profile| self.agent.is_none_or(|agent| agent == profile.agent));
         // One agent's broken settings do not keep hookbox in the other's.
@@ -72,16 +65,17 @@ impl Args {
             untrusted,
         } = Removal::plan(&*client, journal, scope, strays)?;
         agents::show(&edits);
-        if self.dry_run {
-            return Ok(());
-        }
         if edits.is_empty() {
             println!(
                 "hookbox is not in {}; nothing to change.",
                 agents::shown(&client.settings_file(scope))
             );
-        } else {
-            self.consent
+        }
+        if self.mode.dry_run {
+            return Ok(());
+        } else if !edits.is_empty() {
+            self.mode
+                .consent
                 .require(&format!("Remove hookbox from {title}?"))?;
             agents::commit(journal, profile, edits)?;
             println!("{GOOD}Uninstalled{GOOD:#} from {title}.");

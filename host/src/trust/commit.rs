@@ -37,13 +37,18 @@ impl Scope {
     }
 
     /// Replaces the layer's file. One that is a link, as into a dotfiles folder, stays a link.
+    ///
+    /// The caller holds the ledger's lock.
     pub(super) fn save(&self, text: &str) -> Result<(), TrustError> {
         let path = resolve(&self.file());
+        if Config::read_text(&path).is_ok_and(|present| present == text) {
+            return Ok(());
+        }
         let permissions =
             fs::metadata(&path).map_or(Permissions::from_mode(0o644), |file| file.permissions());
         let write = || {
             fs::create_dir_all(&self.folder)?;
-            Draft::new(&path, text.as_bytes())?
+            Draft::under_lock(&path, text.as_bytes())?
                 .with_permissions(permissions)?
                 .commit()
         };

@@ -30,6 +30,8 @@ pub(crate) enum TrustError {
         "`{0}` is above the `grant_ceiling` of an earlier layer; leave it out, or raise that ceiling"
     )]
     AboveCeiling(Grant),
+    #[error("cannot read {path:?}: {problem}")]
+    NoSource { path: PathBuf, problem: String },
     #[error("{0}")]
     Misused(&'static str),
     #[error("no hook here is called {name:?}; {}", hint(.closest))]

@@ -1,6 +1,6 @@
 //! Reading and replacing files that someone else may control.
 
-use std::fs::{File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -51,8 +51,31 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// Writes `bytes` beside `path`, readable by the owner alone.
     pub fn new(path: &'a Path, bytes: &[u8]) -> io::Result<Self> {
+        Self::make(path, bytes, |folder| {
+            NamedTempFile::with_prefix_in(".hookbox-", folder)
+        })
+    }
+
+    /// Like [`Self::new`], for a caller that holds the ledger's lock. The name is
+    /// fixed, so that the next writer clears up after one that was killed.
+    pub fn under_lock(path: &'a Path, bytes: &[u8]) -> io::Result<Self> {
+        const NAME: &str = ".hookbox-config-draft";
+        Self::make(path, bytes, |folder| {
+            fs::remove_file(folder.join(NAME)).ok();
+            tempfile::Builder::new()
+                .prefix(NAME)
+                .rand_bytes(0)
+                .tempfile_in(folder)
+        })
+    }
+
+    fn make(
+        path: &'a Path,
+        bytes: &[u8],
+        create: impl FnOnce(&Path) -> io::Result<NamedTempFile>,
+    ) -> io::Result<Self> {
         let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        let mut temporary = NamedTempFile::with_prefix_in(".hookbox-", folder)?;
+        let mut temporary = create(folder)?;
         temporary.as_file_mut().write_all(bytes)?;
         Ok(Self {
             temporary,

@@ -10,6 +10,7 @@ use super::layers::{LayerState, Layers};
 use super::ledger::Transaction;
 use super::record::{Body, HookId, Item, Record};
 use super::roster::Roster;
+use super::store::LEDGER;
 use super::survey::Depth;
 use crate::model::Layer;
 use crate::sandbox::resolve;
@@ -105,6 +106,7 @@ impl Approvals {
             }
         };
         if layer.is_new {
+            let _lock = self.layers.store.lock(LEDGER)?;
             edit()?;
         } else {
             self.change(layer, |record| edit().map(|()| record.remove(entry)))?;

@@ -8,9 +8,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::{Places, log};
+use super::Places;
+use super::log::{self, Line};
 use crate::engine::Pardons;
-use crate::model::{Digest, Event, Json};
+use crate::model::text::printable;
+use crate::model::{Digest, Event, Json, Layer, RecordId};
 
 /// How long an unused pardon lasts.
 pub(crate) const LIFETIME: Duration = Duration::from_secs(60 * 60);
@@ -28,6 +30,38 @@ const EVENT_DETAILS: &[&str] = &[
 ];
 /// Below this depth the order of keys counts, which keeps fingerprinting linear.
 const MAX_SORTED_DEPTH: usize = 4;
+
+/// Why a record's call cannot be let through.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unpardonable {
+    #[error("the log has no record {0}; `hookbox log --blocked` lists the recent blocks")]
+    Unknown(RecordId),
+    #[error("record {0} stopped no call or prompt, so there is nothing to allow")]
+    NotBlocked(RecordId),
+    #[error("{} is a managed hook, which only an administrator can override", printable(.0))]
+    Managed(String),
+}
+
+/// The blocked event that the record `id` belongs to, and its fingerprint.
+pub(crate) fn pardonable<'a>(
+    lines: &'a [Line<'a>],
+    id: RecordId,
+) -> Result<(&'a Line<'a>, Digest), Unpardonable> {
+    let has_record = |line: &&Line| line.calls.iter().any(|call| call.id == id);
+    let line = lines
+        .iter()
+        .rfind(has_record)
+        .ok_or(Unpardonable::Unknown(id))?;
+    let objection = line
+        .objection
+        .as_ref()
+        .ok_or(Unpardonable::NotBlocked(id))?;
+    let mut objectors = line.calls.iter().filter(|call| line.is_block(call));
+    match objectors.find(|call| call.layer == Layer::Managed) {
+        Some(managed) => Err(Unpardonable::Managed(managed.hook.to_string())),
+        None => Ok((line, objection.fingerprint)),
+    }
+}
 
 /// The pardons of one store.
 pub(crate) struct PardonBox {

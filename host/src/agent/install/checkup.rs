@@ -78,7 +78,7 @@ impl Examiner<'_> {
                 Err(error) => self.report(Finding::problem(
                     "settings",
                     error.to_string(),
-                    "mend the file, then run `hookbox doctor` again",
+                    "correct the file",
                 )),
                 Ok(entries) if entries.is_empty() => {}
                 Ok(entries) => {
@@ -204,11 +204,7 @@ impl Examiner<'_> {
             .own
             .iter()
             .any(|(source, _)| source.owner == Owner::Managed);
-        let scope = if is_managed {
-            Scope::Managed
-        } else {
-            Scope::User
-        };
+        let scope = Scope::of(is_managed);
         let switches = self.client.switches(&mut self.drafts, self.project, scope);
         let is_off = !switches.is_empty();
         self.checkup.findings.extend(switches);

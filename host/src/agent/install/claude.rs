@@ -6,22 +6,81 @@ use serde_json::{Value, json};
 
 use super::InstallError;
 use super::client::{Client, Owner, Profile, Scope, Source, children, plugin_sources};
-use super::drafts::Drafts;
+use super::drafts::{Drafts, lookup};
 use super::finding::Finding;
-use super::table::{self, Entry, Hook};
+use super::schema::{FLAG, LIST, ON_FAILURE, Rules, Schema, TEXT};
+use super::table::{Entry, Hook};
 
-/// Under these events, one invalid handler makes Claude Code drop the whole file.
+/// Under these events, one invalid group or handler makes Claude Code drop the whole file.
 const STRICT_EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "PreSkillShellCommand"];
 
-/// Common settings, one of which having the wrong type does the same.
-const TYPED_SETTINGS: [(&str, fn(&Value) -> bool); 7] = [
-    ("model", Value::is_string),
-    ("apiKeyHelper", Value::is_string),
-    ("disableAllHooks", Value::is_boolean),
-    ("enabledPlugins", Value::is_object),
-    ("env", Value::is_object),
-    ("hooks", Value::is_object),
-    ("permissions", Value::is_object),
+const SCHEMA: Schema = Schema {
+    group: Rules {
+        required: &["hooks"],
+        shapes: &[("matcher", TEXT), ("hooks", LIST)],
+        takes_null: |_| false,
+    },
+    handler: Rules {
+        required: &[],
+        shapes: &[
+            (
+                "timeout",
+                ("a positive number", |seconds| seconds.as_f64() > Some(0.0)),
+            ),
+            (
+                "args",
+                ("a list of strings", |args| {
+                    args.as_array()
+                        .is_some_and(|args| args.iter().all(Value::is_string))
+                }),
+            ),
+            (
+                "shell",
+                ("\"bash\" or \"powershell\"", |shell| {
+                    shell == "bash" || shell == "powershell"
+                }),
+            ),
+            ("onFailure", ON_FAILURE),
+            ("if", TEXT),
+            ("statusMessage", TEXT),
+            ("async", FLAG),
+            ("asyncRewake", FLAG),
+            ("once", FLAG),
+        ],
+        takes_null: |_| false,
+    },
+    types: &[
+        ("command", &["command"]),
+        ("http", &["url"]),
+        ("mcp_tool", &["server", "tool"]),
+        ("prompt", &["prompt"]),
+        ("agent", &["prompt"]),
+    ],
+};
+
+/// Common settings, one of which having the wrong type also loses the whole file.
+const TYPED_SETTINGS: &[(&[&str], fn(&Value) -> bool)] = &[
+    (&["model"], Value::is_string),
+    (&["apiKeyHelper"], Value::is_string),
+    (&["outputStyle"], Value::is_string),
+    (&["cleanupPeriodDays"], Value::is_number),
+    (&["alwaysThinkingEnabled"], Value::is_boolean),
+    (&["disableAllHooks"], Value::is_boolean),
+    (&["enableAllProjectMcpServers"], Value::is_boolean),
+    (&["includeCoAuthoredBy"], Value::is_boolean),
+    (&["enabledPlugins"], |plugins| {
+        plugins
+            .as_object()
+            .is_some_and(|all| !all.values().any(Value::is_string))
+    }),
+    (&["statusLine"], |line| line["type"].is_string()),
+    (&["env"], Value::is_object),
+    (&["hooks"], Value::is_object),
+    (&["sandbox"], Value::is_object),
+    (&["permissions"], Value::is_object),
+    (&["permissions", "allow"], Value::is_array),
+    (&["permissions", "deny"], Value::is_array),
+    (&["permissions", "additionalDirectories"], Value::is_array),
 ];
 
 pub(super) struct Claude<'a>(pub &'a Profile);
@@ -80,31 +139,6 @@ fn turned_on<'s>(drafts: &mut Drafts, layers: &'s [Source], keys: &[&str]) -> Op
         .map(|(layer, _)| layer)
 }
 
-fn fault(handler: &Value) -> Option<&'static str> {
-    let needs = match handler["type"].as_str() {
-        Some("command") => "command",
-        Some("http") => "url",
-        Some("mcp_tool") => "tool",
-        Some("prompt" | "agent") => "prompt",
-        _ => return Some("has a missing or unknown `type`"),
-    };
-    if !handler[needs].is_string() {
-        Some("does not say what to run")
-    } else if handler
-        .get("timeout")
-        .is_some_and(|t| t.as_f64().is_none_or(|seconds| seconds <= 0.0))
-    {
-        Some("has a `timeout` that is not a positive number")
-    } else if handler
-        .get("onFailure")
-        .is_some_and(|choice| choice != "block" && choice != "continue")
-    {
-        Some("has an `onFailure` other than \"block\" or \"continue\"")
-    } else {
-        None
-    }
-}
-
 impl Client for Claude<'_> {
     fn profile(&self) -> &Profile {
         self.0
@@ -142,26 +176,12 @@ impl Client for Claude<'_> {
     fn flaw(&self, drafts: &mut Drafts, path: &Path) -> Result<Option<String>, InstallError> {
         let settings = drafts.settings(path)?;
         let is_plugin = path.starts_with(self.0.user.join("plugins"));
-        for (key, has_its_type) in TYPED_SETTINGS {
-            if !is_plugin && settings.get(key).is_some_and(|value| !has_its_type(value)) {
-                return Ok(Some(format!("`{key}` has the wrong type")));
+        for (keys, has_its_type) in TYPED_SETTINGS {
+            if !is_plugin && lookup(settings, keys).is_some_and(|value| !has_its_type(value)) {
+                return Ok(Some(format!("`{}` has the wrong type", keys.join("."))));
             }
         }
-        let mut strict = table::entries(settings);
-        strict.retain(|entry| STRICT_EVENTS.contains(&entry.hook.event.as_str()));
-        Ok(strict.iter().find_map(
-            |Entry {
-                 hook,
-                 position: (g, h),
-                 ..
-             }| {
-                Some(format!(
-                    "hooks.{}[{g}].hooks[{h}] {}",
-                    hook.event,
-                    fault(&hook.handler)?
-                ))
-            },
-        ))
+        Ok(SCHEMA.flaw(settings, |event| STRICT_EVENTS.contains(&event)))
     }
 
     fn skips(&self, drafts: &mut Drafts, source: &Source, entry: &Entry) -> Option<String> {
@@ -171,7 +191,9 @@ impl Client for Claude<'_> {
         if is_off(drafts, &source.path) {
             return Some("its file sets `disableAllHooks`".into());
         }
-        fault(&entry.hook.handler).map(|fault| format!("it {fault}"))
+        SCHEMA
+            .fault(&entry.hook.handler)
+            .map(|fault| format!("it {fault}"))
     }
 
     fn switches(&self, drafts: &mut Drafts, project: &Path, scope: Scope) -> Vec<Finding> {

@@ -22,6 +22,16 @@ pub(crate) enum Scope {
     Managed,
 }
 
+impl Scope {
+    pub fn of(is_managed: bool) -> Self {
+        if is_managed {
+            Self::Managed
+        } else {
+            Self::User
+        }
+    }
+}
+
 /// An agent, and the folders that hold its settings.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Profile {

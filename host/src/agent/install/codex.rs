@@ -9,7 +9,8 @@ use super::client::{Client, Owner, Profile, Scope, Source, children, plugin_sour
 use super::document::BOM;
 use super::drafts::Drafts;
 use super::finding::Finding;
-use super::table::{self, Entry, Hook};
+use super::schema::{FLAG, LIST, ON_FAILURE, Rules, Schema, Shape, TEXT};
+use super::table::{Entry, Hook};
 use crate::model::{Digest, catalog};
 
 /// Each event, and its name in trust records.
@@ -31,6 +32,34 @@ const EVENTS: [(&str, &str); 14] = [
 ];
 
 const HOOKS_FEATURE: &[&str] = &["features", "hooks"];
+
+const WHOLE_NUMBER: Shape = ("a whole number", Value::is_u64);
+
+const SCHEMA: Schema = Schema {
+    group: Rules {
+        required: &[],
+        shapes: &[("matcher", TEXT), ("hooks", LIST)],
+        takes_null: |key| key != "hooks",
+    },
+    handler: Rules {
+        required: &[],
+        shapes: &[
+            ("timeout", WHOLE_NUMBER),
+            ("additionalContextLimit", WHOLE_NUMBER),
+            ("onFailure", ON_FAILURE),
+            ("commandWindows", TEXT),
+            ("statusMessage", TEXT),
+            ("async", FLAG),
+        ],
+        takes_null: |key| key != "async",
+    },
+    types: &[
+        ("command", &["command"]),
+        ("mcp_tool", &["server", "tool"]),
+        ("prompt", &[]),
+        ("agent", &[]),
+    ],
+};
 
 pub(super) struct Codex<'a>(pub &'a Profile);
 
@@ -224,32 +253,15 @@ impl Client for Codex<'_> {
                 .find(|key| *key != "hooks" && *key != "description")
             {
                 return Ok(Some(format!("it has the top-level key `{key}`")));
+            } else if draft
+                .settings
+                .get("description")
+                .is_some_and(|text| !text.is_string() && !text.is_null())
+            {
+                return Ok(Some("`description` has the wrong type".into()));
             }
         }
-        let mut entries = table::entries(&draft.settings);
-        entries.retain(|entry| self.sends(&entry.hook.event));
-        Ok(entries.iter().find_map(
-            |Entry {
-                 hook,
-                 position: (g, h),
-                 ..
-             }| {
-                let handler = &hook.handler;
-                let fault = if !matches!(
-                    handler["type"].as_str(),
-                    Some("command" | "mcp_tool" | "prompt" | "agent")
-                ) {
-                    "has a missing or unknown `type`"
-                } else if handler["type"] == "command" && !handler["command"].is_string() {
-                    "has no `command`"
-                } else if !handler["timeout"].is_null() && !handler["timeout"].is_u64() {
-                    "has a `timeout` that is not a whole number"
-                } else {
-                    return None;
-                };
-                Some(format!("hooks.{}[{g}].hooks[{h}] {fault}", hook.event))
-            },
-        ))
+        Ok(SCHEMA.flaw(&draft.settings, |event| self.sends(event)))
     }
 
     fn skips(&self, drafts: &mut Drafts, source: &Source, entry: &Entry) -> Option<String> {
@@ -357,6 +369,7 @@ impl Client for Codex<'_> {
 mod tests {
     use super::*;
     use crate::agent::Agent;
+    use crate::agent::install::table;
 
     #[test]
     fn the_hash_is_the_one_that_codex_reports() {

@@ -18,13 +18,13 @@ use crate::model::Digest;
 const VERSION: u32 = 1;
 const FILE: &str = "journal.json";
 
-/// The journal of one scope, locked against other processes.
+/// The journal of one scope.
 #[derive(Debug)]
 pub(crate) struct Journal {
     folder: PathBuf,
     scope: Scope,
     book: Book,
-    _lock: File,
+    _lock: Option<File>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -81,7 +81,22 @@ impl Kept {
 impl Journal {
     /// Locks and reads the journal in `folder`, and finishes what a killed command began.
     pub fn open(folder: &Path, scope: Scope) -> Result<Self, InstallError> {
-        let _lock = disk::lock(folder, mode(scope))?;
+        let lock = disk::lock(folder, mode(scope))?;
+        let mut journal = Self::peek(folder, scope)?;
+        journal._lock = Some(lock);
+        if !journal.book.unfinished.is_empty() {
+            // An edit that no longer applies is made afresh by the command that wants it.
+            let mut edits = std::mem::take(&mut journal.book.unfinished)
+                .into_iter()
+                .map_while(|edit| edit.refreshed().ok());
+            edits.try_for_each(|edit| journal.put(&edit.path, &edit.after))?;
+            journal.save()?;
+        }
+        Ok(journal)
+    }
+
+    /// Reads the journal and touches nothing, for a caller that will commit nothing.
+    pub fn peek(folder: &Path, scope: Scope) -> Result<Self, InstallError> {
         let path = folder.join(FILE);
         let damaged = |cause: String| InstallError::Journal {
             path: path.clone(),
@@ -102,21 +117,12 @@ impl Journal {
                 book.version
             )));
         }
-        let mut journal = Self {
+        Ok(Self {
             folder: folder.to_owned(),
             scope,
             book,
-            _lock,
-        };
-        if !journal.book.unfinished.is_empty() {
-            // An edit that no longer applies is made afresh by the command that wants it.
-            let mut edits = std::mem::take(&mut journal.book.unfinished)
-                .into_iter()
-                .map_while(|edit| edit.refreshed().ok());
-            edits.try_for_each(|edit| journal.put(&edit.path, &edit.after))?;
-            journal.save()?;
-        }
-        Ok(journal)
+            _lock: None,
+        })
     }
 
     /// Every profile that something was done for.
@@ -228,15 +234,15 @@ impl Journal {
         let is_ours = self
             .kept(path)
             .is_some_and(|kept| kept.accounts_for(before) && kept.original != *before);
+        // A folder that was made for another file has to go with whichever file leaves last.
+        let folders = path.ancestors().skip(1);
+        let made =
+            folders.take_while(|folder| !folder.exists() || is_made(folder, &self.book.files));
+        let made = made.last().map(Path::to_owned);
         let kept = self.book.files.entry(path.clone()).or_insert_with(|| Kept {
             original: before.clone(),
             lineage: vec![digest(before)],
-            made: path
-                .ancestors()
-                .skip(1)
-                .take_while(|folder| !folder.exists())
-                .last()
-                .map(Path::to_owned),
+            made,
         });
         if kept.accounts_for(before) && !kept.accounts_for(after) {
             kept.lineage.push(digest(after));
@@ -275,16 +281,19 @@ fn mode(scope: Scope) -> u32 {
     }
 }
 
+fn is_made(folder: &Path, files: &BTreeMap<PathBuf, Kept>) -> bool {
+    let mut made = files.values().flat_map(|kept| &kept.made);
+    made.any(|made| folder.starts_with(made))
+}
+
 /// Removes the folders that were made for `files`, if they are empty again.
 fn remove_made_folders(files: &BTreeMap<PathBuf, Kept>) {
-    let is_made = |folder: &&Path| {
-        files
-            .values()
-            .flat_map(|kept| &kept.made)
-            .any(|made| folder.starts_with(made))
-    };
     for path in files.keys() {
-        for folder in path.ancestors().skip(1).filter(is_made) {
+        for folder in path
+            .ancestors()
+            .skip(1)
+            .filter(|folder| is_made(folder, files))
+        {
             // This fails for one that is not empty, which is meant to stay.
             fs::remove_dir(folder).ok();
         }

@@ -53,6 +53,7 @@ pub(crate) async fn probe(
             reinstall,
         ),
         Ok((Some(reason), _)) => {
+            let reason = reason.lines().next().unwrap_or_default();
             let message = format!("the registered command blocks even `{HARMLESS}`: {reason}");
             Finding::problem(
                 "live",

@@ -67,9 +67,16 @@ fn argv(hook: &Hook) -> Option<Vec<String>> {
 
 /// Whether `hook` is `hookbox run`, as `install` or a person wrote it.
 pub(super) fn is_ours(hook: &Hook) -> bool {
-    let by_name = |argv: Vec<String>| matches!(&argv[..], [program, run, ..] if run == "run" && program.rsplit('/').next() == Some("hookbox"));
-    let renamed = |launcher: Launcher| launcher.flags.first().is_some_and(|flag| flag == "--home");
-    argv(hook).is_some_and(by_name) || Launcher::of(hook).is_some_and(renamed)
+    argv(hook).is_some_and(|argv| runs_hookbox(&argv))
+}
+
+/// Whether `argv` is `hookbox run`, by the program's name or by the flags that `install` gives it.
+pub(crate) fn runs_hookbox(argv: &[String]) -> bool {
+    let by_name = matches!(argv, [program, run, ..]
+        if run == "run" && program.rsplit('/').next() == Some("hookbox"));
+    let by_flags = matches!(argv, [_, run, agent, _, event, _, home, ..]
+        if [run, agent, event, home] == ["run", "--agent", "--event", "--home"]);
+    by_name || by_flags
 }
 
 /// What one approved hook asks of a registration.
@@ -251,7 +258,7 @@ pub(crate) fn register(
 
 /// Adds the events and lengthens the timeouts that an installation lacks, and changes nothing else.
 ///
-/// `fallback` launches the new entries of a user who has only managed ones.
+/// `fallback` launches the new entries of a user who has only managed or hand-written ones.
 pub(crate) fn extend(
     client: &dyn Client,
     drafts: &mut Drafts,
@@ -259,11 +266,11 @@ pub(crate) fn extend(
     needs: &Needs,
 ) -> Result<(), InstallError> {
     let own = registered(client, drafts, Scope::User)?;
-    let is_managed = is_registered(client, Scope::Managed);
-    let launcher = own.iter().find_map(|entry| Launcher::of(&entry.hook));
-    let Some(launcher) = launcher.as_ref().or(is_managed.then_some(fallback)) else {
+    if own.is_empty() && !is_registered(client, Scope::Managed) {
         return Ok(());
-    };
+    }
+    let launcher = own.iter().find_map(|entry| Launcher::of(&entry.hook));
+    let launcher = launcher.as_ref().unwrap_or(fallback);
     let wanted = share(client, drafts, Scope::User, needs);
     table::edit(
         client,

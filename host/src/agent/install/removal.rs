@@ -53,9 +53,10 @@ impl Removal {
 
         let mut is_untouched = true;
         let mut originals = Vec::new();
+        // The other agent's adoptions are listed in the same configuration files.
         for path in files
             .iter()
-            .filter(|path| !adoptions.iter().any(|adoption| adoption.config == **path))
+            .filter(|path| !path.ends_with(adoption::CONFIG))
         {
             let found = &drafts.open(path)?.found;
             match journal.kept(path).filter(|kept| kept.accounts_for(found)) {

@@ -208,6 +208,8 @@ impl Config {
             );
             Some(ConfigError::new(path, problem))
         };
+        // Otherwise a multi-line string, and so its approval, would depend on how git checked the file out.
+        let text = &text.replace("\r\n", "\n");
         let config: Self = toml::from_str(text).map_err(|error| {
             let version = toml::from_str(text)
                 .ok()

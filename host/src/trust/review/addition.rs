@@ -12,7 +12,10 @@ use crate::trust::error::TrustError;
 use crate::trust::layers::Layers;
 use crate::trust::source::Source;
 use crate::trust::survey::{Candidate, Depth, Scope};
-use crate::trust::{Places, file, worktree};
+use crate::trust::{Places, builtin, file, worktree};
+
+/// What a folder can stand for.
+const USUAL_FILES: [&str; 3] = ["plugin.wasm", "hooks/hooks.json", "hooks.json"];
 
 /// A plugin or hooks file to add. If the layer has it already, its entry is updated.
 #[derive(Clone, Debug, Default)]
@@ -137,6 +140,25 @@ fn choose_project(
 }
 
 impl Addition {
+    fn check_presence(&self, path: &Path) -> Result<(), TrustError> {
+        let problem = if path.is_dir() {
+            format!("this folder has none of {}", USUAL_FILES.join(", "))
+        } else if path.try_exists().unwrap_or(true) {
+            return Ok(());
+        } else if builtin::find(&self.source).is_some() {
+            format!(
+                "there is no such file; did you mean `builtin:{}`?",
+                self.source
+            )
+        } else {
+            "there is no such file; give a path, builtin:NAME, https://... or oci://...".into()
+        };
+        Err(TrustError::NoSource {
+            path: path.into(),
+            problem,
+        })
+    }
+
     /// The entry that this updates, or else the one that it makes.
     fn identify(
         &self,
@@ -155,6 +177,7 @@ impl Addition {
                 } else {
                     folder.join(typed)
                 });
+                self.check_presence(&path)?;
                 let file = portable(&path, scope)?;
                 match is_hooks_file(&path) {
                     true => EntryId::Hooks { file, name, agent },
@@ -196,9 +219,7 @@ impl Addition {
 
 /// The file that `path` stands for, with its folder free of links.
 fn within(path: PathBuf) -> PathBuf {
-    let mut usual = ["plugin.wasm", "hooks/hooks.json", "hooks.json"]
-        .iter()
-        .map(|name| path.join(name));
+    let mut usual = USUAL_FILES.iter().map(|name| path.join(name));
     let path = usual.find(|file| file.is_file()).unwrap_or(path);
     path.parent().zip(path.file_name()).map_or_else(
         || resolve(&path),

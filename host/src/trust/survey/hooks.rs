@@ -1,8 +1,10 @@
 //! Reads a `[[hooks]]` entry's file, and pins its handlers.
 
 use std::collections::BTreeMap;
+use std::slice;
 
 use super::{Caveats, Depth, Evidence, Survey};
+use crate::agent::install::runs_hookbox;
 use crate::command::{Action, Format, HandlerEntry, HooksFile, Pin, Site};
 use crate::model::{Grant, Grants, Layer};
 use crate::trust::config::{HandlerGrants, HooksEntry, Name};
@@ -20,7 +22,12 @@ impl Survey<'_> {
         let format = Format::of(&path);
         let text = read_bounded(&path, MAX_FILE_BYTES)
             .map_err(|cause| Problem::Unreadable { path, cause })?;
-        let file = HooksFile::parse(text, format)?;
+        let mut file = HooksFile::parse(text, format)?;
+        // An agent's settings hold these once hookbox is installed. They are no change to approve.
+        let own_entries = file
+            .handlers
+            .extract_if(.., |it| is_hookbox(&it.spec.action))
+            .count();
 
         let (commands, mcp_calls): (Vec<_>, Vec<_>) = file
             .handlers
@@ -60,6 +67,11 @@ impl Survey<'_> {
         evidence
             .warnings
             .extend(file.warnings.iter().map(ToString::to_string));
+        if own_entries > 0 {
+            evidence.warnings.push(
+                "Its `hookbox run` entries are left out, since hookbox would call itself.".into(),
+            );
+        }
         if grants.iter().any(|asked| asked.contains(&Grant::History)) {
             evidence.warnings.push(
                 "`history` is a grant for plugins; a command can read the transcript without it"
@@ -79,6 +91,14 @@ impl Survey<'_> {
             earlier: Vec::new(),
         };
         Ok((Body::Hooks(Box::new(hooks)), evidence))
+    }
+}
+
+fn is_hookbox(action: &Action) -> bool {
+    match action {
+        Action::Shell(line) => shlex::split(line).is_some_and(|argv| runs_hookbox(&argv)),
+        Action::Exec { program, args } => runs_hookbox(&[slice::from_ref(program), args].concat()),
+        _ => false,
     }
 }
 

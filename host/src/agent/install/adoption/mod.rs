@@ -19,7 +19,7 @@ use super::drafts::Drafts;
 use super::journal::{Adoption, Journal};
 use super::table::{self, Hook, Table};
 
-const CONFIG: &str = "hookbox.toml";
+pub(super) const CONFIG: &str = "hookbox.toml";
 
 /// The folders of the two layers that hooks can move into.
 #[derive(Debug, Clone, Copy)]
@@ -34,20 +34,7 @@ impl Adoption {
         let agent = client.profile().agent;
         let stem = source.path.file_stem().unwrap_or_default().display();
         let (layer, file) = match &source.owner {
-            Owner::Project(folder) => {
-                // Codex also reads the folders above the one that it starts in.
-                let steps_up = layers
-                    .project
-                    .strip_prefix(folder)
-                    .map_or(0, |rest| rest.iter().count());
-                (
-                    layers.project,
-                    format!(
-                        ".hookbox/adopted/{agent}-{}{stem}.json",
-                        "up-".repeat(steps_up)
-                    ),
-                )
-            }
+            Owner::Project(folder) => (&**folder, format!(".hookbox/adopted/{agent}-{stem}.json")),
             Owner::Plugin(id, _) => (
                 layers.user,
                 format!("adopted/{agent}-{}-{stem}.json", id.replace('/', "-")),
@@ -83,6 +70,15 @@ impl Adoption {
     /// The folder of the layer that it is in.
     pub(crate) fn layer(&self) -> &Path {
         self.config.parent().unwrap_or(&self.config)
+    }
+
+    /// A project or plugin that is gone is not brought back. A deleted settings folder is.
+    fn can_return(&self, client: &dyn Client) -> bool {
+        self.origin.parent().is_some_and(|folder| {
+            let holds_settings =
+                folder == client.profile().user || folder.parent() == Some(self.layer());
+            folder.exists() || holds_settings && self.file.exists()
+        })
     }
 
     /// Its file, as the configuration names it.
@@ -180,26 +176,24 @@ pub(crate) fn copy(
     Ok(())
 }
 
-/// Takes the handlers out of the agent's files.
+/// Takes the handlers, which have one source, out of the agent's file.
 pub(crate) fn take(
     client: &dyn Client,
     drafts: &mut Drafts,
     journal: &mut Journal,
     moves: &[Move],
 ) -> Result<(), InstallError> {
-    for moves in moves.chunk_by(|one, next| one.source == next.source) {
-        let adoption = &moves[0].adoption;
-        let taken = table::edit(client, drafts, &adoption.origin, |table| {
-            table.take(|entry| {
-                moves
-                    .iter()
-                    .any(|it| it.entry.hook == entry.hook && it.entry.record == entry.record)
-            })
-        })?;
-        let earlier = &mut record(journal, client, adoption).taken;
-        earlier.retain(|old| !taken.iter().any(|new| new.hook == old.hook));
-        earlier.extend(taken);
-    }
+    let adoption = &moves[0].adoption;
+    let taken = table::edit(client, drafts, &adoption.origin, |table| {
+        table.take(|entry| {
+            moves
+                .iter()
+                .any(|it| it.entry.hook == entry.hook && it.entry.record == entry.record)
+        })
+    })?;
+    let earlier = &mut record(journal, client, adoption).taken;
+    earlier.retain(|old| !taken.iter().any(|new| new.hook == old.hook));
+    earlier.extend(taken);
     Ok(())
 }
 
@@ -215,8 +209,7 @@ pub(super) fn give_back(
     let was_deleted =
         |hook| adoption.file.exists() && adoption.written.contains(hook) && !held.contains(hook);
     let mut unknown = Vec::new();
-    // A project or plugin that is gone is not brought back.
-    if adoption.origin.parent().is_some_and(Path::exists) {
+    if adoption.can_return(client) {
         table::edit(client, drafts, &adoption.origin, |table| {
             let present: Vec<_> = table
                 .entries()

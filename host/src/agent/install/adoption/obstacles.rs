@@ -4,11 +4,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use super::Request;
 use super::clues::Clues;
 use crate::agent::install::client::{Owner, Source};
 use crate::agent::install::journal::Adoption;
 use crate::agent::install::table::Hook;
 use crate::command::{Format, HandlerSpec, HooksFile, Pin, Site};
+use crate::sandbox::resolve;
 
 /// Events whose handlers do something for the agent that hookbox cannot pass on.
 const OWN_REPLY_EVENTS: [(&str, &str); 7] = [
@@ -48,7 +50,7 @@ pub(super) fn of_source(
     source: &Source,
     adoption: &Adoption,
     is_named: bool,
-    outer_project: Option<&Path>,
+    request: Request,
 ) -> Option<String> {
     let insist = |name: &str| {
         let name = shlex::try_quote(name).unwrap_or_default();
@@ -57,7 +59,15 @@ pub(super) fn of_source(
     let by_path = insist(&source.path.to_string_lossy());
     match &source.owner {
         Owner::Managed => Some("an administrator manages it".into()),
-        Owner::Project(_) if let Some(outer) = outer_project => Some(format!(
+        // Codex also reads the folders above the one that it starts in.
+        Owner::Project(folder) if folder != request.layers.project => Some(format!(
+            "it serves more than this folder; run `hookbox adopt` in {}",
+            folder.display()
+        )),
+        Owner::Project(folder) if resolve(request.home).starts_with(resolve(folder)) => {
+            Some("a hookbox.toml here would make your whole home folder one project".into())
+        }
+        Owner::Project(_) if let Some(outer) = request.outer_project => Some(format!(
             "a hookbox.toml here would hide the hooks of the project {}",
             outer.display()
         )),
@@ -107,7 +117,7 @@ fn is_tracked(path: &Path) -> bool {
 }
 
 /// The pinned handler and what its code does, or why hookbox would not run it as the agent does.
-pub(super) fn examine(hook: &Hook, site: &Site) -> Result<(Pin, Clues), String> {
+pub(super) fn examine(hook: &Hook, owner: &Owner, site: &Site) -> Result<(Pin, Clues), String> {
     if let Some(kind) = hook.handler["type"]
         .as_str()
         .filter(|kind| *kind != "command")
@@ -126,6 +136,15 @@ pub(super) fn examine(hook: &Hook, site: &Site) -> Result<(Pin, Clues), String> 
     // The agent lets a call through when a handler cannot start, and hookbox does not.
     if let Some(problem) = pin.launch_problems(env::var_os("PATH").as_deref()).first() {
         return Err(format!("it cannot start: {problem}"));
+    }
+    // Such a pin holds in this project alone, and the handler is called in all of them.
+    if let Some(file) = pin.files().iter().find(|file| file.name.starts_with("./"))
+        && !matches!(owner, Owner::Project(_))
+    {
+        return Err(format!(
+            "it runs the project's {}, so hookbox would stop it in every project with another or none",
+            file.name
+        ));
     }
     let clues = Clues::of(&pin).map_err(|error| error.to_string())?;
     if let Some(word) = UNMODELLED.iter().find(|word| clues.text.contains(*word)) {

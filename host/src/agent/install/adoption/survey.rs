@@ -118,7 +118,7 @@ impl Survey {
                 client.title()
             )),
             None if !is_named && !request.named.is_empty() => Some("its file was not named".into()),
-            None => obstacles::of_source(&source, &adoption, is_named, request.outer_project),
+            None => obstacles::of_source(&source, &adoption, is_named, request),
         };
         let site = Site {
             project: request.layers.project.to_owned(),
@@ -136,7 +136,10 @@ impl Survey {
             };
             let skipped = skipped.map(|why| format!("{} does not run it: {why}", client.title()));
             let reason = for_all.clone().or(skipped);
-            match reason.map_or_else(|| obstacles::examine(&entry.hook, &site), Err) {
+            match reason.map_or_else(
+                || obstacles::examine(&entry.hook, &source.owner, &site),
+                Err,
+            ) {
                 Ok((pin, clues)) => self.moves.push(Move {
                     proposal: propose(client, request, pin.spec(), &clues, &site),
                     gaps: pin.gaps().to_vec(),

@@ -6,7 +6,12 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 use super::{Settings, Step, steps};
 
 pub(super) fn parse(text: &str) -> Result<Settings, String> {
-    toml::from_str(text).map_err(|error| format!("it is not TOML ({})", error.to_string().trim()))
+    // The error's own text runs to several lines, and quotes one that may hold a key.
+    toml::from_str(text).map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start));
+        let line = before.unwrap_or_default().matches('\n').count() + 1;
+        format!("it is not TOML ({} at line {line})", error.message().trim())
+    })
 }
 
 pub(super) fn rewrite(text: &str, old: &Settings, new: &Settings) -> Result<String, String> {
