@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::settings::{codex_hash, command, hooks, read};
-use crate::support::{AGENTS, World};
+use crate::support::{AGENTS, World, feed};
 
 fn push(list: &mut Value, item: Value) {
     list.as_array_mut().unwrap().push(item);
@@ -223,4 +223,25 @@ fn a_dry_run_touches_nothing() {
             .printed("nothing to change");
     }
     assert!(!world.managed.exists() && !world.store().exists());
+}
+
+#[test]
+fn two_profiles_of_one_agent_keep_their_own_hooks() {
+    let world = World::bare();
+    let work = world.home.join(".claude-work");
+    world.give_hooks("claude", &["echo private"]);
+    world.write(
+        work.join("settings.json"),
+        hooks("PreToolUse", &["echo work"]).to_string(),
+    );
+    let before = world.snapshot();
+
+    world.install("claude");
+    let mut adopt = world.command(&["adopt", "--yes"]);
+    feed(adopt.env("CLAUDE_CONFIG_DIR", &work), b"").printed("Adopted 1 hook.");
+    world
+        .adopt()
+        .printed(".claude-work/settings.json in their place");
+    world.uninstall();
+    assert_eq!(world.snapshot(), before);
 }

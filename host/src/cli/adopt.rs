@@ -45,6 +45,7 @@ impl Args {
                 project: &project,
             },
             home: &places.home,
+            journal: &journal,
             named: &self.named,
             proposes_grants: !self.no_grants,
         };

@@ -133,6 +133,12 @@ impl Journal {
             .map(|installation| &installation.profile)
     }
 
+    /// What was adopted, from every profile.
+    pub fn adoptions(&self) -> impl Iterator<Item = &Adoption> {
+        let all = self.book.installations.iter();
+        all.flat_map(|installation| &installation.adoptions)
+    }
+
     pub(super) fn installation(&mut self, profile: &Profile) -> &mut Installation {
         let all = &mut self.book.installations;
         match all

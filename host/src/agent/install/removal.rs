@@ -34,11 +34,10 @@ impl Removal {
             mut adoptions,
             ..
         } = journal.installation(client.profile()).clone();
-        for stray in strays {
-            if !adoptions.iter().any(|known| known.file == stray.file) {
-                adoptions.push(stray);
-            }
-        }
+        // An agent's profiles share the names of these files, so one may be another profile's.
+        let is_unknown =
+            |stray: &Adoption| !journal.adoptions().any(|known| known.file == stray.file);
+        adoptions.extend(strays.into_iter().filter(is_unknown));
         let settings_file = client.settings_file(scope);
         let mut drafts = Drafts::default();
         // The agent's files are written first, so that no hook is ever in neither place.

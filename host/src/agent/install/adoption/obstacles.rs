@@ -57,6 +57,9 @@ pub(super) fn of_source(
         format!("`hookbox adopt {name}` moves it all the same")
     };
     let by_path = insist(&source.path.to_string_lossy());
+    let rival = request.journal.adoptions().find(|other| {
+        other.file == adoption.file && other.origin != adoption.origin && other.file.exists()
+    });
     match &source.owner {
         Owner::Managed => Some("an administrator manages it".into()),
         // Codex also reads the folders above the one that it starts in.
@@ -70,6 +73,10 @@ pub(super) fn of_source(
         Owner::Project(_) if let Some(outer) = request.outer_project => Some(format!(
             "a hookbox.toml here would hide the hooks of the project {}",
             outer.display()
+        )),
+        _ if let Some(rival) = rival => Some(format!(
+            "hookbox holds the hooks of {} in their place, and would run both as one set",
+            rival.origin.display()
         )),
         _ if is_named => None,
         Owner::Plugin(id, _) => Some(format!(

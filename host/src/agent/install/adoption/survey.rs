@@ -9,7 +9,7 @@ use super::{Layers, obstacles};
 use crate::agent::install::InstallError;
 use crate::agent::install::client::{Client, Owner, Source, existing_sources};
 use crate::agent::install::drafts::Drafts;
-use crate::agent::install::journal::Adoption;
+use crate::agent::install::journal::{Adoption, Journal};
 use crate::agent::install::registration::is_ours;
 use crate::agent::install::table::{self, Entry, Hook};
 use crate::command::{Gap, HandlerSpec, Site};
@@ -20,6 +20,7 @@ use crate::model::Matcher;
 pub(crate) struct Request<'a> {
     pub layers: Layers<'a>,
     pub home: &'a Path,
+    pub journal: &'a Journal,
     /// The approved project above the current folder, whose place a new one here would take.
     pub outer_project: Option<&'a Path>,
     /// The only files and plugins to adopt from. If empty, all that are the user's alone.
