@@ -9,7 +9,7 @@ use super::{Layers, obstacles};
 use crate::agent::install::InstallError;
 use crate::agent::install::client::{Client, Owner, Source, existing_sources};
 use crate::agent::install::drafts::Drafts;
-use crate::agent::install::journal::Adoption;
+use crate::agent::install::journal::{Adoption, Journal};
 use crate::agent::install::registration::is_ours;
 use crate::agent::install::table::{self, Entry, Hook};
 use crate::command::{Gap, HandlerSpec, Site};
@@ -20,6 +20,7 @@ use crate::model::Matcher;
 pub(crate) struct Request<'a> {
     pub layers: Layers<'a>,
     pub home: &'a Path,
+    pub journal: &'a Journal,
     /// The approved project above the current folder, whose place a new one here would take.
     pub outer_project: Option<&'a Path>,
     /// The only files and plugins to adopt from. If empty, all that are the user's alone.
@@ -118,7 +119,7 @@ impl Survey {
                 client.title()
             )),
             None if !is_named && !request.named.is_empty() => Some("its file was not named".into()),
-            None => obstacles::of_source(&source, &adoption, is_named, request.outer_project),
+            None => obstacles::of_source(&source, &adoption, is_named, request),
         };
         let site = Site {
             project: request.layers.project.to_owned(),
@@ -136,7 +137,10 @@ impl Survey {
             };
             let skipped = skipped.map(|why| format!("{} does not run it: {why}", client.title()));
             let reason = for_all.clone().or(skipped);
-            match reason.map_or_else(|| obstacles::examine(&entry.hook, &site), Err) {
+            match reason.map_or_else(
+                || obstacles::examine(&entry.hook, &source.owner, &site),
+                Err,
+            ) {
                 Ok((pin, clues)) => self.moves.push(Move {
                     proposal: propose(client, request, pin.spec(), &clues, &site),
                     gaps: pin.gaps().to_vec(),
