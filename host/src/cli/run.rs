@@ -112,7 +112,7 @@ impl Args {
 
         let (agent, places) = (self.agent, places.resolve()?);
         let plan = hosting::plan(&places, Some(event))?;
-        let unrecorded = Recording::keep(&places, &plan, agent, event).err();
+        let unrecorded = Recording::keep(&places, &plan, event).err();
         let host = hosting::live(&places, &plan)
             .hooks(plan.into_hooks(&Runtime::one_shot()))
             .notices(unrecorded)

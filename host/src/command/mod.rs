@@ -6,6 +6,8 @@ mod hook;
 mod load;
 mod mcp;
 mod pin;
+#[cfg(feature = "cli")]
+mod recursion;
 mod reply;
 mod run;
 mod spec;
@@ -18,6 +20,8 @@ pub use mcp::McpClient;
 #[cfg(feature = "cli")]
 pub(crate) use pin::Stamp;
 pub use pin::{Gap, LaunchProblem, Pin, PinError, PinnedFile};
+#[cfg(feature = "cli")]
+pub(crate) use recursion::runs_hookbox;
 #[cfg(feature = "cli")]
 pub(crate) use run::environment::ALWAYS as ALWAYS_PASSED;
 pub use run::{CommandHandler, Runner};

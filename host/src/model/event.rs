@@ -30,7 +30,7 @@ pub enum EventError {
     TooLarge,
     /// It is not JSON.
     #[error("the event is not valid JSON: {0}")]
-    Syntax(#[from] serde_json::Error),
+    Syntax(serde_json::Error),
     /// It is JSON, but not an object.
     #[error("the event is not a JSON object")]
     NotAnObject,
@@ -72,7 +72,7 @@ impl Event {
         }
         Self::from_json(
             agent,
-            Json::parse(text::without_bom(text::decode(bytes)))?,
+            Json::parse(text::without_bom(text::decode(bytes))).map_err(EventError::Syntax)?,
             name,
         )
     }

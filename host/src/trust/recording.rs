@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Places, Plan, log};
-use crate::agent::Agent;
 use crate::model::{Event, Json, Notice};
 
 /// The size at which the newer of the two files replaces the older.
@@ -15,7 +14,7 @@ const ROTATE_AT_BYTES: u64 = 32 << 20;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Recorded {
     pub version: u32,
-    pub agent: Agent,
+    pub agent: String,
     pub project: Option<PathBuf>,
     pub event: Json,
 }
@@ -38,13 +37,13 @@ impl Recording {
     }
 
     /// Adds `event` if the plan says to. A failure is for the user to hear of, and closes no gate.
-    pub fn keep(places: &Places, plan: &Plan, agent: Agent, event: &Event) -> Result<(), Notice> {
+    pub fn keep(places: &Places, plan: &Plan, event: &Event) -> Result<(), Notice> {
         if !plan.records_events() {
             return Ok(());
         }
         let recorded = Recorded {
             version: Recorded::VERSION,
-            agent,
+            agent: event.agent().into(),
             project: plan.workspace().project,
             event: event.json().clone(),
         };

@@ -185,7 +185,7 @@ impl InjectorTable {
     }
 }
 
-pub(super) fn refuse_command_grants(grants: &Grants) -> Result<(), PluginError> {
+pub(crate) fn refuse_command_grants(grants: &Grants) -> Result<(), PluginError> {
     let foreign = [Grant::Network, Grant::Desktop, Grant::Unsandboxed]
         .into_iter()
         .find(|g| grants.contains(g));

@@ -33,6 +33,8 @@ pub(crate) use contract::VERSION as WIT_VERSION;
 pub use error::PluginError;
 pub use inspect::{Inspection, inspect};
 pub use limits::{Limits, MAX_PLUGIN_BYTES};
+#[cfg(feature = "cli")]
+pub(crate) use manifest::refuse_command_grants;
 pub use manifest::{MANIFEST_SECTION, Manifest};
 pub use plugin::{Plugin, PreparedPlugin};
 pub(crate) use prepare::prepare;

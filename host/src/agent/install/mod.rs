@@ -28,9 +28,7 @@ pub(crate) use self::drafts::{Drafts, Edit};
 pub(crate) use self::finding::{Finding, Level};
 pub(crate) use self::journal::{Adoption, Journal};
 pub(crate) use self::probe::probe;
-pub(crate) use self::registration::{
-    Demand, Launcher, Needs, extend, is_registered, register, runs_hookbox,
-};
+pub(crate) use self::registration::{Demand, Launcher, Needs, extend, is_registered, register};
 pub(crate) use self::removal::Removal;
 
 /// Why an agent's files were left as they were.

@@ -10,6 +10,7 @@ use super::client::{Client, Scope};
 use super::drafts::Drafts;
 use super::table::{self, Entry, Hook};
 use crate::agent::Agent;
+use crate::command::runs_hookbox;
 use crate::model::Seam;
 use crate::model::catalog::{self, EventKind};
 
@@ -68,15 +69,6 @@ fn argv(hook: &Hook) -> Option<Vec<String>> {
 /// Whether `hook` is `hookbox run`, as `install` or a person wrote it.
 pub(super) fn is_ours(hook: &Hook) -> bool {
     argv(hook).is_some_and(|argv| runs_hookbox(&argv))
-}
-
-/// Whether `argv` is `hookbox run`, by the program's name or by the flags that `install` gives it.
-pub(crate) fn runs_hookbox(argv: &[String]) -> bool {
-    let by_name = matches!(argv, [program, run, ..]
-        if run == "run" && program.rsplit('/').next() == Some("hookbox"));
-    let by_flags = matches!(argv, [_, run, agent, _, event, _, home, ..]
-        if [run, agent, event, home] == ["run", "--agent", "--event", "--home"]);
-    by_name || by_flags
 }
 
 /// What one approved hook asks of a registration.

@@ -87,7 +87,7 @@ pub(super) fn event(entry: Json, agent: Agent, here: &Workspace) -> Result<Event
             workspace.project = recorded.project;
             (recorded.agent, recorded.event)
         }
-        None => (agent, entry),
+        None => (agent.name().into(), entry),
     };
-    Ok(Event::from_json(agent.name(), payload, None)?.in_workspace(workspace))
+    Ok(Event::from_json(&agent, payload, None)?.in_workspace(workspace))
 }

@@ -262,7 +262,7 @@ impl<'a> Survey<'a> {
     fn name(&self, path: &Path) -> String {
         let in_project = self
             .in_project(path)
-            .filter(|_| self.uses_project)
+            .filter(|_| self.uses_project && !self.is_project_home())
             .map(|rest| (".", rest));
         let in_plugin = || self.in_plugin(path).map(|rest| ("${PLUGIN_ROOT}", rest));
         let (root, rest) = in_project.or_else(in_plugin).unwrap_or(("/", path));

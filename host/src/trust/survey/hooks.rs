@@ -1,10 +1,8 @@
 //! Reads a `[[hooks]]` entry's file, and pins its handlers.
 
 use std::collections::BTreeMap;
-use std::slice;
 
 use super::{Caveats, Depth, Evidence, Survey};
-use crate::agent::install::runs_hookbox;
 use crate::command::{Action, Format, HandlerEntry, HooksFile, Pin, Site};
 use crate::model::{Grant, Grants, Layer};
 use crate::trust::config::{HandlerGrants, HooksEntry, Name};
@@ -26,7 +24,7 @@ impl Survey<'_> {
         // An agent's settings hold these once hookbox is installed. They are no change to approve.
         let own_entries = file
             .handlers
-            .extract_if(.., |it| is_hookbox(&it.spec.action))
+            .extract_if(.., |it| it.spec.action.runs_hookbox())
             .count();
 
         let (commands, mcp_calls): (Vec<_>, Vec<_>) = file
@@ -91,14 +89,6 @@ impl Survey<'_> {
             earlier: Vec::new(),
         };
         Ok((Body::Hooks(Box::new(hooks)), evidence))
-    }
-}
-
-fn is_hookbox(action: &Action) -> bool {
-    match action {
-        Action::Shell(line) => shlex::split(line).is_some_and(|argv| runs_hookbox(&argv)),
-        Action::Exec { program, args } => runs_hookbox(&[slice::from_ref(program), args].concat()),
-        _ => false,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads a `[[plugin]]` entry's source.
 
 use super::{Depth, Evidence, Survey};
-use crate::model::{Digest, Grant, Layer};
+use crate::model::{Digest, Layer};
 use crate::trust::config::PluginEntry;
 use crate::trust::error::Problem;
 use crate::trust::file::read_bounded;
@@ -9,7 +9,7 @@ use crate::trust::record::{Body, Code, Plugin, Terms};
 use crate::trust::source::Source;
 use crate::trust::watch::Watch;
 use crate::trust::{builtin, remote};
-use crate::wasm::{MAX_PLUGIN_BYTES, PluginError, inspect};
+use crate::wasm::{MAX_PLUGIN_BYTES, inspect, refuse_command_grants};
 
 impl Survey<'_> {
     pub(super) fn plugin(
@@ -18,11 +18,7 @@ impl Survey<'_> {
         watch: Option<&Watch>,
     ) -> Result<(Body, Evidence), Problem> {
         // Otherwise the approval screen would offer what starting the plugin then refuses.
-        let is_for_commands =
-            |grant: &&Grant| matches!(grant, Grant::Network | Grant::Desktop | Grant::Unsandboxed);
-        if let Some(grant) = entry.grants.iter().find(is_for_commands) {
-            return Err(PluginError::CommandGrant(grant.clone()).into());
-        }
+        refuse_command_grants(&entry.grants)?;
         let approved = self
             .approved
             .item(&entry.id())
