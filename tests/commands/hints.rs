@@ -75,12 +75,32 @@ fn a_failure_of_its_own_is_not_blamed_on_the_sandbox() {
     lab.world.write("plain.txt", "");
     for line in [
         "cat nothing-here",
+        "echo > $'/dev/null\\r'",
         "cd $TMPDIR; touch a; chmod 0 a; cat $PWD/a",
         "$(echo ./plain.txt)",
     ] {
         let said = notices(&lab, &[], line);
         assert!(!said.is_empty() && !said.contains("grant"), "{said}");
     }
+}
+
+#[test]
+fn git_in_a_part_of_a_repository_is_offered_the_rest() {
+    let mut lab = Lab::new();
+    lab.outside("mkdir app docs; touch app/a docs/b; git init -q; git add .");
+    let grant = format!(
+        "read=~/{}",
+        lab.world
+            .project
+            .strip_prefix(&lab.world.home)
+            .unwrap()
+            .display()
+    );
+    lab.world.project.push("app");
+    let said = notices(&lab, &[], "git status --short");
+    assert_has(&said, &format!("`{grant}`"));
+    assert_eq!(said.lines().count(), 1, "{said}");
+    lab.can(&[&grant], "git status --short");
 }
 
 #[test]

@@ -186,20 +186,6 @@ fn toolchains_in_home_run_and_the_keys_beside_them_stay_hidden() {
 }
 
 #[test]
-fn a_program_that_is_named_by_its_path_brings_its_libraries() {
-    let world = World::bare();
-    world.write("../venv/bin/python", "#!/bin/sh\ncat ~/venv/lib/site.py\n");
-    world.write("../venv/lib/site.py", "from the venv");
-    approve(
-        &world,
-        "SessionStart",
-        &[command("~/venv/bin/python --version")],
-        &[],
-    );
-    assert_has(&printed(&world, |run| run), "from the venv");
-}
-
-#[test]
 fn a_project_cannot_stand_in_for_a_program_or_for_bytecode() {
     let world = World::bare();
     world.write("hooks/main.py", "import helper");

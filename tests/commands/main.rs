@@ -5,6 +5,7 @@ mod support;
 
 mod accounts;
 mod confinement;
+mod doubts;
 mod hints;
 mod jobs;
 mod lab;
@@ -13,3 +14,4 @@ mod lifetime;
 mod replies;
 mod reports;
 mod setup;
+mod toolchains;

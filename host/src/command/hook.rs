@@ -9,7 +9,7 @@ use crate::model::{self, Answer, Event, HandlerFilter, HookError, HookKind, Matc
 impl HandlerSpec {
     /// A hook that calls `handler` when this spec's event, matcher and `if` rule
     /// say so, with its failure policy, context limit and status message.
-    pub fn hook(&self, name: impl Into<String>, handler: impl Handler) -> Hook {
+    pub(crate) fn hook(&self, name: impl Into<String>, handler: impl Handler) -> Hook {
         let matcher = self.matcher.as_deref().map(Matcher::new).transpose();
         let condition = self.condition.as_deref().map(Condition::new).transpose();
         let problem = matcher.as_ref().err().map(ToString::to_string);

@@ -1,4 +1,4 @@
-//! `hooks.json` handlers as hooks.
+//! `hooks.json` handlers as hooks: read a [`HooksFile`], and give it to a [`Loader`].
 
 mod condition;
 mod file;
@@ -11,6 +11,7 @@ mod run;
 mod spec;
 pub(crate) mod syntax;
 
+#[doc(hidden)]
 pub use condition::{Condition, InvalidCondition};
 pub use file::{FileError, Finding, Format, HandlerEntry, HooksFile, Position};
 pub use load::{LoadError, Loaded, Loader};
@@ -18,7 +19,9 @@ pub use mcp::McpClient;
 #[cfg(feature = "cli")]
 pub(crate) use pin::Stamp;
 pub use pin::{Gap, LaunchProblem, Pin, PinError, PinnedFile};
+#[doc(hidden)]
+pub use run::CommandHandler;
+pub use run::Runner;
 #[cfg(feature = "cli")]
 pub(crate) use run::environment::ALWAYS as ALWAYS_PASSED;
-pub use run::{CommandHandler, Runner};
 pub use spec::{Action, HandlerSpec, OnFailure, Site};

@@ -6,6 +6,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+/// What the agents replace in a command that has `args`.
+pub(super) const PLACEHOLDERS: &[&str] = &[
+    "CLAUDE_PLUGIN_DATA",
+    "CLAUDE_PLUGIN_ROOT",
+    "CLAUDE_PROJECT_DIR",
+    "PLUGIN_DATA",
+    "PLUGIN_ROOT",
+];
+
 /// One handler of a hooks file, the same whichever shape the file had.
 ///
 /// It holds no position and no resolved path, so a handler that moves within
@@ -137,7 +146,7 @@ impl Site {
     }
 
     /// The folder that the variable `name` stands for, if it names one of this site's.
-    pub fn variable(&self, name: &str) -> Option<&Path> {
+    pub(crate) fn variable(&self, name: &str) -> Option<&Path> {
         match name {
             "CLAUDE_PROJECT_DIR" => Some(&self.project),
             "CLAUDE_PLUGIN_ROOT" | "PLUGIN_ROOT" => self.plugin_root.as_deref(),

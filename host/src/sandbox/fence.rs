@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::SandboxError;
 use super::carve::Closed;
+use super::git::Checkout;
 use super::links::{Route, follow, resolve};
 use super::protected::{Protected, SECRETS, Unwritable};
 
@@ -45,7 +46,6 @@ pub(crate) struct Opening {
 impl<'a> Fence<'a> {
     pub(crate) fn new(protected: &'a Protected, project: &'a Path, home: Option<&Path>) -> Self {
         let home = home.map(resolve);
-        let resolve = |path: &Path| resolve_near(home.as_deref(), path);
         let secrets = home
             .iter()
             .flat_map(|home| SECRETS.iter().map(|name| home.join(name)));
@@ -155,13 +155,18 @@ impl<'a> Fence<'a> {
         is_common(folder) || personal.any(|path| is_within(path, folder))
     }
 
-    /// Like [`resolve`], but quicker for a path in home.
-    pub(super) fn resolve(&self, path: &Path) -> PathBuf {
-        resolve_near(self.home(), path)
-    }
-
     pub(crate) fn project(&self) -> &Path {
         &self.project
+    }
+
+    /// The top of the git checkout that the project is part of.
+    pub(crate) fn repository(&self) -> Option<PathBuf> {
+        self.checkout().map(|checkout| checkout.root)
+    }
+
+    /// A repository at home holds the user's dotfiles, not this project.
+    pub(super) fn checkout(&self) -> Option<Checkout> {
+        Checkout::around(&self.project).filter(|checkout| !self.is_shared(&checkout.root))
     }
 
     pub(crate) fn home(&self) -> Option<&Path> {
@@ -202,7 +207,7 @@ impl<'a> Fence<'a> {
 }
 
 /// [`Path::starts_with`] for paths in normal form, at a fraction of its cost.
-pub(super) fn is_within(path: &Path, folder: &Path) -> bool {
+pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
     let folder = folder.as_os_str().as_encoded_bytes();
     let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder);
     rest.is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || folder == b"/")
@@ -210,11 +215,6 @@ pub(super) fn is_within(path: &Path, folder: &Path) -> bool {
 
 pub(super) fn is_common(folder: &Path) -> bool {
     COMMON.iter().any(|common| folder.as_os_str() == *common)
-}
-
-fn resolve_near(home: Option<&Path>, path: &Path) -> PathBuf {
-    let in_home = home.and_then(|home| Some((home, path.strip_prefix(home).ok()?)));
-    in_home.map_or_else(|| resolve(path), |(home, rest)| follow(home, rest).target)
 }
 
 fn carve<'p>(root: &Path, closed: impl Iterator<Item = &'p PathBuf>) -> Vec<PathBuf> {

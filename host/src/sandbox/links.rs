@@ -51,7 +51,26 @@ pub(super) fn follow(base: &Path, path: &Path) -> Route {
 /// Like [`fs::canonicalize`], for a path whose end need not exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    follow(Path::new("/"), &absolute).target
+    match is_direct(&absolute) {
+        true => absolute.components().collect(),
+        false => follow(Path::new("/"), &absolute).target,
+    }
+}
+
+/// Whether `path` is known to pass no link and no `..`. Linux tells in one walk, not one a name.
+#[cfg(target_os = "linux")]
+fn is_direct(path: &Path) -> bool {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+
+    let flags = OFlags::PATH | OFlags::CLOEXEC;
+    let open = || openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS);
+    !path.components().any(|part| part == Component::ParentDir)
+        && matches!(open(), Ok(_) | Err(rustix::io::Errno::NOENT))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_direct(_path: &Path) -> bool {
+    false
 }
 
 #[cfg(test)]
@@ -71,6 +90,9 @@ mod tests {
         let route = follow(&base, Path::new("./first/file"));
 
         assert_eq!(route.target, base.join("gone/file"));
+        assert_eq!(resolve(&base.join("first/file")), route.target);
+        assert_eq!(resolve(&base.join("gone/../first/file")), route.target);
+        assert_eq!(resolve(&base.join("./gone//file/")), route.target);
         assert_eq!(route.links, [base.join("first"), base.join("a/second")]);
     }
 

@@ -30,7 +30,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-pub(crate) use fence::{Fence, Opening};
+pub(crate) use fence::{Fence, Opening, is_within};
 pub(crate) use links::resolve;
 pub(crate) use platform::Child;
 pub(crate) use policy::Policy;
@@ -46,6 +46,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// Uses no Landlock feature newer than version `abi`, to see how handlers
     /// fare on an older kernel. Ubuntu 24.04 has 4; with 0 there is no sandbox.
+    #[doc(hidden)]
     pub fn with_landlock_abi(abi: u32) -> Self {
         Self {
             landlock_ceiling: Some(abi),

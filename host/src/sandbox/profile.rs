@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::fence::{Fence, Opening, is_common};
-use super::git::{self, Checkout, Config};
+use super::git::{self, Config};
+use super::links::resolve;
 use super::policy::{Access, Policy};
 
 /// Where operating systems and their package managers install programs.
@@ -103,7 +104,7 @@ impl Policy {
 
     /// Lets it read one file or folder that it needs no grant for, keys apart.
     pub(crate) fn read_by_default(&mut self, fence: &Fence<'_>, path: &Path) {
-        self.allow(Access::Read, fence.by_default(&fence.resolve(path)));
+        self.allow(Access::Read, fence.by_default(&resolve(path)));
     }
 
     /// Lets it read the folder of its own code, unless that is home or the like.
@@ -112,7 +113,7 @@ impl Policy {
         if self.can_read(folder) {
             return true;
         }
-        let folder = fence.resolve(folder);
+        let folder = resolve(folder);
         let own = !fence.is_shared(&folder);
         if own {
             self.allow(Access::Read, fence.by_default(&folder));
@@ -220,9 +221,7 @@ impl Policy {
         {
             return;
         }
-        // A repository at home holds the user's dotfiles, not this project.
-        let checkout = Checkout::around(project).filter(|at| !fence.is_shared(&at.root));
-        if let Some(checkout) = checkout {
+        if let Some(checkout) = fence.checkout() {
             let files = [".git", ".gitignore", ".gitattributes"].map(|it| checkout.root.join(it));
             for path in files.into_iter().chain(checkout.own_common_dir()) {
                 self.allow(Access::Read, fence.by_default(&path));

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::fence::{Fence, is_within};
+use super::links::resolve;
 use super::policy::{Access, Policy};
 use super::profile::SYSTEM_PROGRAMS;
 
@@ -65,7 +66,7 @@ impl Policy {
             let mut known =
                 known.chain((fence.home() != Some(fence.project())).then(|| fence.project()));
             if !known.any(|folder| is_within(entry, folder)) && !self.can_read(entry) {
-                self.path_entry(fence, &fence.resolve(entry));
+                self.path_entry(fence, &resolve(entry));
             }
         }
     }
@@ -94,7 +95,7 @@ impl Policy {
         if !folder.is_absolute() || !folder.exists() {
             return;
         }
-        let folder = fence.resolve(folder);
+        let folder = resolve(folder);
         for part in parts {
             let path: PathBuf = folder.join(part).components().collect();
             if !fence.is_shared(&path) {

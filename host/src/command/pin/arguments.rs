@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use super::PinError;
 use super::expand::{Scope, is_known};
 use super::findings::Gap;
-use super::invocation::{Launch, Stdin};
+use super::invocation::Stdin;
 use super::kinds::{self, Language, Role, among};
+use super::scripts::Launch;
 use super::survey::{Reach, Survey};
 use crate::command::syntax::Script;
 
@@ -55,6 +56,27 @@ impl Survey<'_> {
         self.invoke(rest, stdin, scope)
     }
 
+    /// The program file of `jq`, `awk` or `sed`: `-f FILE`, `-rf FILE`, `-fFILE` or `--file=FILE`.
+    pub(super) fn filter(&mut self, args: &[String], scope: &Scope) -> Result<(), PinError> {
+        for (index, arg) in args.iter().enumerate() {
+            let is_option = among("--from-file --file", arg)
+                || arg.len() < 5 && arg.starts_with('-') && arg.ends_with('f');
+            let file = match is_option {
+                true => args[index + 1..]
+                    .iter()
+                    .map(String::as_str)
+                    .find(|next| !next.starts_with('-')),
+                false => arg
+                    .strip_prefix("--file=")
+                    .or(arg.strip_prefix("-f").filter(|it| kinds::is_source(it))),
+            };
+            if let Some(file) = file {
+                self.run_path(file, Launch::By(Language::Other), scope)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The arguments of a program whose options are not known: an interpreter
     /// among them starts a command, and a source file may be run.
     pub(super) fn arguments(
@@ -67,6 +89,9 @@ impl Survey<'_> {
             let before = index
                 .checked_sub(1)
                 .map_or("", |before| args[before].as_str());
+            if kinds::is_well_known(arg.as_ref()) {
+                self.note_toolchain(scope.absolute(arg).as_ref())?;
+            }
             match Role::of(arg) {
                 _ if among("--directory --cwd --prefix -C", before) => scope.change_directory(arg),
                 _ if among("--with --python --from --package -p", before) => {}

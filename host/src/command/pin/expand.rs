@@ -7,6 +7,7 @@ use super::PinError;
 use super::disk::Kind;
 use super::findings::LaunchProblem;
 use super::survey::{Reach, Survey};
+use crate::command::spec::PLACEHOLDERS;
 use crate::command::syntax::{Part, Script, Word};
 
 /// Stands for text that is known only at run time. No real path can contain it.
@@ -118,13 +119,7 @@ impl Survey<'_> {
     /// An argument of the exec form, in which only `${PLACEHOLDER}`s are replaced.
     pub(super) fn placeholders(&mut self, text: &str, scope: &Scope) -> String {
         let mut text = text.to_owned();
-        for name in [
-            "CLAUDE_PROJECT_DIR",
-            "CLAUDE_PLUGIN_ROOT",
-            "PLUGIN_ROOT",
-            "CLAUDE_PLUGIN_DATA",
-            "PLUGIN_DATA",
-        ] {
+        for name in PLACEHOLDERS {
             let placeholder = format!("${{{name}}}");
             if text.contains(&placeholder) {
                 text = text.replace(&placeholder, &self.required_variable(name, scope));

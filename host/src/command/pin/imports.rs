@@ -205,6 +205,7 @@ impl Survey<'_> {
                 && !package.starts_with("node:")
                 && !package.starts_with("bun:")
             {
+                self.note_package(&package, folder)?;
                 self.gaps.insert(Gap::Package(package));
             }
         }

@@ -1,13 +1,14 @@
 //! Follows shell commands to the scripts that they run.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::PinError;
-use super::disk::{self, Kind};
+use super::disk::Kind;
 use super::expand::{Scope, UNKNOWN, is_known};
 use super::findings::{Gap, LaunchProblem};
 use super::kinds::{self, Language, Role, among};
-use super::survey::{Lead, Reach, Survey};
+use super::scripts::Launch;
+use super::survey::Survey;
 use crate::command::syntax::{Command, Input, Script, Word};
 
 const MAX_DEPTH: usize = 16;
@@ -18,16 +19,6 @@ const STEP_COST: usize = 64;
 pub(super) enum Stdin {
     Files(Vec<String>),
     Text(String),
-}
-
-/// How a path comes to be run.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Launch {
-    /// As a program.
-    Direct,
-    By(Language),
-    /// It is an argument that looks like a script, and may be nothing of the kind.
-    Perhaps,
 }
 
 impl Survey<'_> {
@@ -44,7 +35,7 @@ impl Survey<'_> {
         scope.is_certain &= !script.branches && !script.commands.iter().any(forgives);
         let mut piped = None;
         let mut only_prepared = true;
-        for command in &script.commands {
+        for (index, command) in script.commands.iter().enumerate() {
             // Any earlier command may be a test for this one, or may create its script.
             scope.is_certain &= only_prepared || matches!(command.input, Some(Input::Pipe));
             only_prepared &= command.words.is_empty()
@@ -76,12 +67,42 @@ impl Survey<'_> {
                 Some(Input::Pipe) => piped.take(),
                 None => None,
             };
+            let had_gap = self.gaps.remove(&Gap::Computed);
             self.invoke(&argv, stdin.as_ref(), scope)?;
+            if self.gaps.contains(&Gap::Computed) && argv.iter().any(|word| runs_text(word)) {
+                self.pin_text_sources(&script.commands[..=index], scope)?;
+            }
+            self.gaps.extend(had_gap.then_some(Gap::Computed));
             piped = match argv.split_first() {
                 Some((cat, [])) if cat == "cat" => stdin,
                 Some((cat, files)) if cat == "cat" => Some(Stdin::Files(files.to_vec())),
                 _ => None,
             };
+        }
+        Ok(())
+    }
+
+    /// The last of `commands` runs text that is not known. That may come from a source file
+    /// in its pipeline or its substitutions, as in `eval "$(cat a.sh)"` or `tr -d '\r' < a.sh | sh`.
+    fn pin_text_sources(&mut self, commands: &[Command], scope: &Scope) -> Result<(), PinError> {
+        let Some((last, earlier)) = commands.split_last().filter(|_| self.spend(STEP_COST)) else {
+            return Ok(());
+        };
+        let start = commands
+            .iter()
+            .rposition(|command| !matches!(command.input, Some(Input::Pipe)));
+        let substituted = last.substitutions().flat_map(Script::all_commands);
+        for command in earlier[start.unwrap_or(0)..].iter().chain(substituted) {
+            if !self.spend(STEP_COST) {
+                break;
+            }
+            let mut words = self.fields(&command.words, scope)?;
+            if let Some(Input::File(word)) = &command.input {
+                words.push(self.value(word, scope)?);
+            }
+            for file in words.iter().filter(|word| kinds::is_source(word)) {
+                self.run_path(file, Launch::Perhaps, scope)?;
+            }
         }
         Ok(())
     }
@@ -93,7 +114,7 @@ impl Survey<'_> {
         scope: &mut Scope,
     ) -> Result<(), PinError> {
         // Only the last value is kept, though a branch may have left an earlier one in place.
-        if scope.script.is_none() && kinds::is_source(&value) {
+        if scope.script.is_none() && kinds::is_source(&value) || name == "BASH_ENV" {
             self.run_path(&value, Launch::Perhaps, scope)?;
         }
         self.reads_bytecode |= name == "PYTHONPYCACHEPREFIX";
@@ -128,13 +149,12 @@ impl Survey<'_> {
                 self.arguments(args, stdin, scope)?;
             }
             Role::Downloader => drop(self.gaps.insert(Gap::Download(name.to_owned()))),
-            Role::Filter => {
-                let is_file_option = |option: &str| {
-                    among("--from-file --file", option)
-                        || option.len() < 5 && option.starts_with('-') && option.ends_with('f')
-                };
-                for pair in args.windows(2).filter(|pair| is_file_option(&pair[0])) {
-                    self.run_path(&pair[1], Launch::By(Language::Other), scope)?;
+            Role::Filter => self.filter(args, scope)?,
+            Role::Tool if name == "find" => {
+                let actions = args.split(|arg| among("-exec -execdir -ok", arg));
+                for action in actions.skip(1) {
+                    scope.is_certain = false;
+                    self.invoke(action, None, scope)?;
                 }
             }
             Role::Unknown if scope.script.is_none() => self.arguments(args, stdin, scope)?,
@@ -148,6 +168,9 @@ impl Survey<'_> {
     fn program(&mut self, program: &str, scope: &mut Scope) -> Result<Role, PinError> {
         let role = Role::of(program);
         let path = Path::new(program);
+        if program.contains('/') && (scope.script.is_none() || kinds::is_well_known(path)) {
+            self.note_toolchain(scope.absolute(program).as_ref())?;
+        }
         if !is_known(program) {
             self.gaps.insert(Gap::Computed);
         } else if scope.functions.contains(program) {
@@ -182,6 +205,9 @@ impl Survey<'_> {
             .into_iter()
             .map(|folder| folder.join(program))
         {
+            if kinds::is_well_known(&path) {
+                self.note_toolchain(&path)?;
+            }
             if self.in_project(&path).or(self.in_plugin(&path)).is_some() {
                 self.run_path(&path.to_string_lossy(), Launch::Perhaps, scope)?;
             }
@@ -217,6 +243,10 @@ impl Survey<'_> {
                 scope.change_directory(folder.unwrap_or(UNKNOWN));
             }
             ("eval", _) => self.shell(&Script::parse(&args.join(" ")), scope)?,
+            ("trap", Some(code)) if args.len() > 1 && !args[0].starts_with('-') => {
+                scope.is_certain = false;
+                self.shell(&Script::parse(code), &mut scope.clone())?;
+            }
             ("source" | ".", Some(file)) => self.source(file, scope)?,
             ("for" | "read", Some(variable)) => {
                 scope
@@ -234,6 +264,9 @@ impl Survey<'_> {
     /// Reads a file into the present shell, where it can set variables.
     fn source(&mut self, file: &str, scope: &mut Scope) -> Result<(), PinError> {
         for path in self.run_path(file, Launch::By(Language::Shell), scope)? {
+            if path.ends_with("bin/activate") {
+                self.note_toolchain(&path.with_file_name("python"))?;
+            }
             let real = self.pin_file(&path)?;
             if self.sourced.insert(real)
                 && let Some(text) = self.text_of(&path)?
@@ -251,168 +284,9 @@ impl Survey<'_> {
         }
         Ok(())
     }
+}
 
-    /// Follows the script at `given`, and returns each file that it may be.
-    pub(super) fn run_path(
-        &mut self,
-        given: &str,
-        launch: Launch,
-        scope: &Scope,
-    ) -> Result<Vec<PathBuf>, PinError> {
-        let mut found = Vec::new();
-        if !is_known(&scope.absolute(given)) && launch != Launch::Perhaps {
-            self.gaps.insert(Gap::Computed);
-        }
-        if !is_known(given) || given == "/dev/null" {
-            return Ok(found);
-        } else if ["/dev/std", "/dev/fd/", "/proc/"]
-            .iter()
-            .any(|start| given.starts_with(start))
-        {
-            // These lead elsewhere in the handler's process than in this one.
-            self.gaps.insert(Gap::Computed);
-            return Ok(found);
-        }
-        let mut candidates: Vec<_> = scope
-            .directories
-            .iter()
-            .map(|folder| Path::new(folder).join(given))
-            .collect();
-        candidates.retain(|path| path.to_str().is_some_and(is_known));
-        candidates.dedup();
-        if let Some(project_code) = self.project_code(&candidates, scope) {
-            self.gaps.insert(Gap::ProjectCode(project_code));
-            return Ok(found);
-        }
-        for candidate in candidates {
-            found.extend(self.files_at(&candidate, launch)?);
-        }
-        let expected = PathBuf::from(scope.absolute(given));
-        if !given.starts_with('/') && (launch != Launch::Perhaps || !found.is_empty()) {
-            self.note_project_use(scope);
-        }
-        if found.is_empty() && launch != Launch::Perhaps && expected.to_str().is_some_and(is_known)
-        {
-            let expected = expected.components().collect();
-            match scope.is_certain {
-                _ if given.contains('{') || given.starts_with('~') => {
-                    self.gaps.insert(Gap::Computed)
-                }
-                true => self.problems.insert(LaunchProblem::MissingScript(expected)),
-                false => self.gaps.insert(Gap::Absent(expected)),
-            };
-        }
-        let (installed, found): (Vec<_>, Vec<_>) =
-            found.into_iter().partition(|path| self.is_installed(path));
-        let installed = installed.iter().filter(|path| !kinds::is_well_known(path));
-        self.gaps
-            .extend(installed.map(|path| Gap::Program(path.display().to_string())));
-        for path in &found {
-            self.run_file(path, launch, scope)?;
-        }
-        Ok(found)
-    }
-
-    /// The name of a project's file that a script runs without it being part of the
-    /// hook: its tests, or anything at all if the hook comes from elsewhere.
-    fn project_code(&self, candidates: &[PathBuf], scope: &Scope) -> Option<String> {
-        let (script, path) = (scope.script.as_ref()?, candidates.last()?);
-        let name = self.in_project(path)?;
-        let is_beside =
-            path.starts_with(script.parent()?) && !self.site.project.starts_with(script.parent()?);
-        let is_foreign = self.in_project(script).is_none();
-        let is_tests = kinds::is_test(name) && scope.reach == Reach::Loads;
-        (!is_beside && (is_foreign || is_tests)).then(|| name.to_string_lossy().into_owned())
-    }
-
-    /// The files that `path` stands for: itself, or what a pattern or a module name matches.
-    fn files_at(&mut self, path: &Path, launch: Launch) -> Result<Vec<PathBuf>, PinError> {
-        let kind = self.disk.kind(path)?;
-        let (folder, name) = (path.parent().unwrap_or(path), kinds::file_name(path));
-        let pattern = match (kind, launch) {
-            (Kind::File, _) => return Ok(vec![path.to_owned()]),
-            (_, Launch::By(Language::JavaScript)) => return self.javascript_files(path),
-            (Kind::Folder, Launch::By(Language::Python)) => path.join("__main__.py"),
-            (Kind::Folder, Launch::By(Language::Other)) => path.join("*.go"),
-            _ if name.contains(['*', '?', '[']) => folder.join(name),
-            _ => return Ok(Vec::new()),
-        };
-        let folder = pattern.parent().unwrap_or(folder);
-        let (Kind::Folder, Ok(glob)) = (
-            self.disk.kind(folder)?,
-            globset::Glob::new(kinds::file_name(&pattern)),
-        ) else {
-            return Ok(Vec::new());
-        };
-        let (glob, mut files) = (glob.compile_matcher(), Vec::new());
-        for (entry, _) in self.disk.list(folder)?.iter() {
-            if glob.is_match(kinds::file_name(entry)) && self.disk.kind(entry)? == Kind::File {
-                files.push(entry.clone());
-            }
-        }
-        Ok(files)
-    }
-
-    pub(super) fn run_file(
-        &mut self,
-        path: &Path,
-        launch: Launch,
-        scope: &Scope,
-    ) -> Result<(), PinError> {
-        // An interpreter in the project, as in a virtual environment, does not bring its folder.
-        let reach = match scope.script {
-            None if !kinds::is_well_known(path) => self.pin_beside(path)?,
-            _ => scope.reach,
-        };
-        let mut import_roots = scope.search_path("PYTHONPATH");
-        if !import_roots.is_empty() {
-            import_roots.extend(self.pin_file(path)?.parent().map(Path::to_owned));
-        }
-        let language = if let Launch::By(language) = launch {
-            Some(language)
-        } else {
-            None
-        };
-        self.follow(Lead {
-            path: path.to_owned(),
-            language,
-            reach,
-            import_roots,
-        })?;
-        if launch == Launch::Direct && scope.is_certain {
-            self.check_launch(path)?;
-        }
-        Ok(())
-    }
-
-    fn check_launch(&mut self, path: &Path) -> Result<(), PinError> {
-        let tidy = || path.components().collect();
-        if !disk::is_executable(path) {
-            self.problems.insert(LaunchProblem::NotExecutable(tidy()));
-        }
-        let head = disk::head(path, 256)?;
-        let head = String::from_utf8_lossy(&head);
-        let Some((shebang, _)) = head
-            .strip_prefix("#!")
-            .and_then(|rest| rest.split_once('\n'))
-        else {
-            return Ok(());
-        };
-        if shebang.ends_with('\r') {
-            self.problems.insert(LaunchProblem::CarriageReturn(tidy()));
-        }
-        let mut words = shebang
-            .split_whitespace()
-            .filter(|word| !word.starts_with('-') && !word.contains('='));
-        let Some(interpreter) = words.next() else {
-            return Ok(());
-        };
-        if self.disk.kind(&self.site.project.join(interpreter))? != Kind::File {
-            self.problems
-                .insert(LaunchProblem::MissingProgram(interpreter.to_owned()));
-        } else if interpreter.ends_with("/env") {
-            self.programs.extend(words.next().map(str::to_owned));
-        }
-        Ok(())
-    }
+/// Whether the program `word` can be given code as text.
+fn runs_text(word: &str) -> bool {
+    kinds::is_interpreter(word) || among("eval source .", word)
 }

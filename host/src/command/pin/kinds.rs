@@ -141,6 +141,10 @@ pub(super) fn is_well_known(path: &Path) -> bool {
     is_in_bin(path) && !matches!(Role::of(file_name(path)), Role::Unknown | Role::Builtin)
 }
 
+pub(crate) fn is_interpreter(program: &str) -> bool {
+    matches!(Role::of(program), Role::Interpreter(_))
+}
+
 /// Whether `program` is so common that its name says nothing about a handler.
 pub(crate) fn is_plumbing(program: &str) -> bool {
     let is_general = matches!(

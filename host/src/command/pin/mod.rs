@@ -12,6 +12,8 @@ mod findings;
 mod imports;
 mod invocation;
 mod kinds;
+mod needs;
+mod scripts;
 mod survey;
 
 use std::ffi::OsStr;
@@ -20,19 +22,21 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "cli")]
 pub(crate) use self::disk::Stamp;
+pub(crate) use self::disk::is_executable;
 use self::disk::{Disk, Witness};
 pub use self::findings::{Gap, LaunchProblem};
-pub(crate) use self::kinds::{is_launcher, is_plumbing, is_source};
+pub(crate) use self::kinds::{is_interpreter, is_launcher, is_plumbing, is_source};
+use self::needs::Needs;
 use self::survey::Survey;
 use super::{HandlerSpec, Site};
 use crate::model::Digest;
 
 /// The code of one handler, as it was at one moment in one place.
 ///
-/// Approve the [`digest`](Self::digest), and keep the pin as a cache: any number
-/// of digests may be approved for a handler, and [`refresh`](Self::refresh)
-/// says which one is on disk now.
+/// Review its [`files`](Self::files) and [`gaps`](Self::gaps), and approve its
+/// [`digest`](Self::digest). Any number of digests may be approved for a handler.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pin {
     spec: HandlerSpec,
@@ -45,6 +49,7 @@ pub struct Pin {
     problems: Vec<LaunchProblem>,
     /// Programs that must be found on `PATH`.
     programs: Vec<String>,
+    needs: Needs,
 }
 
 /// One file that a [`Pin`] covers.
@@ -59,7 +64,7 @@ pub struct PinnedFile {
     /// The digest of its content. A link to a system program has none, so that
     /// an update of the system changes no pin.
     pub digest: Option<Digest>,
-    stamp: Stamp,
+    stamp: disk::Stamp,
 }
 
 /// Why a handler's code could not be pinned. Such a handler must not run.
@@ -86,12 +91,14 @@ pub enum PinError {
 
 impl Pin {
     /// Finds and hashes the code that `spec` would run at `site`. Nothing is executed.
+    #[doc(hidden)]
     pub fn take(spec: &HandlerSpec, site: &Site) -> Result<Self, PinError> {
         Survey::new(site, Disk::new(&[]))?.pin(spec)
     }
 
     /// Pins another handler at the same site, without hashing the files that the two share.
-    pub fn take_another(&self, spec: &HandlerSpec) -> Result<Self, PinError> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn take_another(&self, spec: &HandlerSpec) -> Result<Self, PinError> {
         Survey::new(&self.site, Disk::new(&self.files))?.pin(spec)
     }
 
@@ -100,6 +107,7 @@ impl Pin {
     /// `None` means that it still holds. Otherwise this returns the pin of what
     /// is there now, having hashed only the files that changed. Its digest may
     /// well be the same, as after a `touch`: keep it, and the next check is quick again.
+    #[doc(hidden)]
     pub fn refresh(&self, site: &Site) -> Result<Option<Self>, PinError> {
         let holds = self.site == *site
             && self
@@ -127,6 +135,7 @@ impl Pin {
     }
 
     /// Where it was pinned.
+    #[doc(hidden)]
     pub fn site(&self) -> &Site {
         &self.site
     }
@@ -139,6 +148,10 @@ impl Pin {
     /// The folders in which every source file is pinned, new ones included.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.folders.iter().map(PathBuf::as_path)
+    }
+
+    pub(super) fn needs(&self) -> &Needs {
+        &self.needs
     }
 
     /// What the handler runs that no pin can cover.

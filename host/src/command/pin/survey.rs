@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use super::disk::{self, Disk, Stamp};
 use super::expand::Scope;
 use super::findings::{Gap, LaunchProblem};
-use super::kinds::{Language, Role};
+use super::kinds::{self, Language, Role};
+use super::needs::Needs;
 use super::{Pin, PinError, PinnedFile};
 use crate::command::syntax::Script;
 use crate::command::{Action, HandlerSpec, Site};
@@ -52,6 +53,7 @@ pub(super) struct Survey<'a> {
     pub gaps: BTreeSet<Gap>,
     pub problems: BTreeSet<LaunchProblem>,
     pub programs: BTreeSet<String>,
+    pub needs: Needs,
     /// Whether Python is told to ignore its environment, and so reads `__pycache__`.
     pub reads_bytecode: bool,
     /// Whether the command line finds its scripts through the project. If not,
@@ -86,6 +88,7 @@ impl<'a> Survey<'a> {
             gaps: BTreeSet::new(),
             problems: BTreeSet::new(),
             programs: BTreeSet::new(),
+            needs: Needs::default(),
             reads_bytecode: false,
             uses_project: false,
             files: BTreeMap::new(),
@@ -101,6 +104,7 @@ impl<'a> Survey<'a> {
 
     pub fn pin(mut self, spec: &HandlerSpec) -> Result<Pin, PinError> {
         let mut scope = self.scope(None, Reach::Loads);
+        self.needs.note_code(&spec.action.to_string());
         match &spec.action {
             Action::Shell(line) => self.shell(&Script::parse(line), &mut scope)?,
             Action::Exec { program, args } => {
@@ -229,12 +233,16 @@ impl<'a> Survey<'a> {
         let Some(text) = self.text_of(&lead.path)? else {
             return Ok(());
         };
+        self.needs.note_code(&text);
         let shebang = text
             .strip_prefix("#!")
             .and_then(|rest| rest.lines().next())
             .unwrap_or_default();
         let mut announced = None;
         for word in shebang.split_whitespace() {
+            if kinds::is_well_known(word.as_ref()) {
+                self.note_toolchain(word.as_ref())?;
+            }
             match Role::of(word) {
                 Role::Interpreter(language) => announced = Some(language),
                 Role::Runner => drop(self.gaps.insert(Gap::Runner(word.to_owned()))),
@@ -314,6 +322,7 @@ impl<'a> Survey<'a> {
             gaps: self.gaps.into_iter().collect(),
             problems: self.problems.into_iter().collect(),
             programs: self.programs.into_iter().collect(),
+            needs: self.needs,
         }
     }
 }

@@ -4,15 +4,26 @@ use super::Reply;
 use super::scan::Placement;
 use crate::model::{Change, Event, Json, Seam, Verdict};
 
-const SPECIFIC: &str = "hookSpecificOutput";
+pub(super) const SPECIFIC: &str = "hookSpecificOutput";
 
 /// Keys that mark an object among other output as a reply.
-const MARKS: &[&str] = &[
+pub(super) const MARKS: &[&str] = &[
     "additionalContext",
     "continue",
     "decision",
     "permissionDecision",
     "systemMessage",
+];
+
+/// Keys that carry an objection, and so count in any letter case and with underscores.
+const FORGIVEN: &[&str] = &[
+    SPECIFIC,
+    "behavior",
+    "continue",
+    "decision",
+    "permissionDecision",
+    "permissionDecisionReason",
+    "reason",
 ];
 
 /// A reply has the top level, `hookSpecificOutput` and a permission `decision`.
@@ -30,6 +41,25 @@ pub(super) fn verdict(decision: &str) -> Option<Verdict> {
     }
 }
 
+/// The keys that replace the value at `seam`.
+pub(super) fn change_keys(seam: Seam) -> &'static [&'static str] {
+    match seam {
+        Seam::ToolResult => &["updatedToolOutput", "updatedMCPToolOutput"],
+        _ if seam.is_tool_gate() => &["updatedInput"],
+        _ => &[],
+    }
+}
+
+/// `key` as the agents spell it.
+fn respell(key: &str) -> &str {
+    let letters = || key.bytes().filter(|byte| !b"_-".contains(byte));
+    let is_meant = |known: &&&str| {
+        let known = known.bytes().map(|byte| byte.to_ascii_lowercase());
+        letters().map(|byte| byte.to_ascii_lowercase()).eq(known)
+    };
+    FORGIVEN.iter().find(is_meant).map_or(key, |known| known)
+}
+
 /// Reads an object into a [`Reply`]. A key means the same on every level, and
 /// each of repeated keys counts.
 pub(super) struct Fields<'a> {
@@ -38,6 +68,7 @@ pub(super) struct Fields<'a> {
     reply: &'a mut Reply,
     verdict: Verdict,
     halts: bool,
+    is_misspelt: bool,
     reason: Option<String>,
     stop_reason: Option<String>,
     change: Option<Json>,
@@ -53,6 +84,7 @@ impl<'a> Fields<'a> {
             reply,
             verdict: Verdict::Allow,
             halts: false,
+            is_misspelt: false,
             reason: None,
             stop_reason: None,
             change: None,
@@ -63,8 +95,16 @@ impl<'a> Fields<'a> {
 
     /// Whether `object` is addressed to the agent. If `strict`, only one key says so.
     pub(super) fn is_reply(object: &Json, strict: bool) -> bool {
-        let marks = |key: &str| key == SPECIFIC || !strict && MARKS.contains(&key);
-        object.fields().iter().any(|(key, _)| marks(key))
+        object
+            .fields()
+            .iter()
+            .any(|(key, value)| match respell(key) {
+                SPECIFIC => true,
+                _ if strict => false,
+                // This may be all that parses of a broken reply to a permission request.
+                "behavior" => text(value).eq_ignore_ascii_case("deny"),
+                key => MARKS.contains(&key),
+            })
     }
 
     pub(super) fn read(mut self, object: &Json) {
@@ -84,29 +124,28 @@ impl<'a> Fields<'a> {
 
     fn level(&mut self, object: &Json, depth: usize) {
         let seam = self.event.seam();
-        for (key, value) in object.fields() {
+        for (written, value) in object.fields() {
+            let key = respell(&written);
+            self.is_misspelt |= key != written;
             let is_true = || text(&value).eq_ignore_ascii_case("true");
-            match &*key {
+            match key {
                 _ if value.as_str() == "null" => {}
                 SPECIFIC | "decision" if value.is_object() && depth < MAX_DEPTH => {
                     self.level(&value, depth + 1);
                 }
-                "decision" | "permissionDecision" | "behavior" => {
-                    self.decision(&key, &value, depth)
-                }
+                "decision" | "permissionDecision" | "behavior" => self.decision(key, &value, depth),
                 "permissionDecisionReason" => self.reason = Some(text(&value)),
                 "reason" => drop(self.reason.get_or_insert_with(|| text(&value))),
-                "message" if depth > 1 => self.reason = Some(text(&value)),
+                "message" if depth > 1 || object.get("behavior").is_some() => {
+                    self.reason = Some(text(&value))
+                }
                 "continue" if text(&value).eq_ignore_ascii_case("false") => self.halts = true,
                 "continue" if is_true() => {}
                 "interrupt" => self.halts |= is_true(),
                 "stopReason" => self.stop_reason = Some(text(&value)),
                 "additionalContext" => self.reply.answer.context.instructions.push(text(&value)),
                 "systemMessage" => self.message(text(&value)),
-                "updatedInput" if seam.is_tool_gate() => self.change = Some(value),
-                "updatedToolOutput" | "updatedMCPToolOutput" if seam == Seam::ToolResult => {
-                    self.change = Some(value);
-                }
+                _ if change_keys(seam).contains(&key) => self.change = Some(value),
                 "hookEventName" | "suppressOutput" => {}
                 SPECIFIC | "continue" => self.problem = Some(format!("`{key}` has the wrong type")),
                 _ if self.ignored.len() < MAX_IGNORED => self.ignored.push(format!("{key:?}")),
@@ -165,12 +204,15 @@ impl<'a> Fields<'a> {
         } else if let Some(reason) = verdict.reason_mut() {
             *reason = self.reason.take().unwrap_or_default();
         }
-        if verdict != Verdict::Approve || self.placement == Placement::Alone {
+        let is_clean = self.placement == Placement::Alone && !self.is_misspelt;
+        if verdict != Verdict::Approve || is_clean {
             self.reply.raise(verdict);
         } else if self.event.seam().is_tool_gate() {
-            self.warn(
-                "its approval was ignored, since its output is more than one JSON object".into(),
-            );
+            let flaw = match self.is_misspelt {
+                true => "a key of its reply is misspelt",
+                false => "its output is more than one JSON object",
+            };
+            self.warn(format!("its approval was ignored, since {flaw}"));
         }
     }
 

@@ -7,7 +7,7 @@
 mod fields;
 mod scan;
 
-use self::fields::Fields;
+use self::fields::{Fields, MARKS, SPECIFIC};
 use self::scan::{Placement, Scan, loose_values};
 use crate::model::{Answer, Event, HookError, Json, Verdict};
 
@@ -62,7 +62,12 @@ impl Reply {
             Fields::new(event, placement, &mut reply).read(object);
         }
         if !is_document {
-            between.iter().for_each(|text| reply.salvage(text));
+            // Quotes get escaped once too often, by hand or by a second `json.dumps`.
+            let is_escaped = output.trim_start_matches('"').starts_with("{\\\"");
+            match is_escaped {
+                true => reply.salvage(event, &output.replace("\\\"", "\"")),
+                false => between.iter().for_each(|text| reply.salvage(event, text)),
+            }
         }
         if !replies.is_empty() {
             reply.aside = Some(between.concat().trim().to_owned()).filter(|text| !text.is_empty());
@@ -103,7 +108,7 @@ impl Reply {
     }
 
     /// Scripts build JSON with `echo`, and a quote in the command that they refuse breaks it.
-    fn salvage(&mut self, text: &str) {
+    fn salvage(&mut self, event: &Event, text: &str) {
         let values = |keys: &'static [&str]| keys.iter().flat_map(|key| loose_values(text, key));
         let reason = || {
             let rest = values(REASONS).next().unwrap_or_default();
@@ -127,14 +132,24 @@ impl Reply {
                 .for_each(|why| *why = reason());
             self.raise(verdict);
             self.fail("its objection counts, but is not valid JSON; build the reply with `jq -n`");
+        } else if values(fields::change_keys(event.seam())).next().is_some() {
+            // The old value is the one that the handler did not want used.
+            let why = "its rewrite is not valid JSON; build the reply with `jq -n`";
+            self.raise(Verdict::Block(why.into()));
         }
     }
 }
 
 /// Whether the output set out to be a JSON object. Where text is welcome, braces alone do not say so.
 fn is_broken_object(between: &[&str], text_is_context: bool) -> bool {
-    let inside = between.first().and_then(|start| start.strip_prefix('{'));
-    inside.is_some_and(|inside| !text_is_context || inside.trim_start().starts_with('"'))
+    let Some(start) = between.first() else {
+        return false;
+    };
+    let has_field = |key: &&str| loose_values(start, key).next().is_some();
+    match start.strip_prefix('{') {
+        Some(inside) => !text_is_context || inside.trim_start().starts_with('"'),
+        None => !text_is_context && MARKS.iter().chain([&SPECIFIC]).any(has_field),
+    }
 }
 
 #[cfg(test)]

@@ -88,10 +88,9 @@ fn failed_after(text: &str) -> usize {
 pub(super) fn loose_values<'a>(text: &'a str, key: &str) -> impl Iterator<Item = &'a str> {
     let quotes = ['"', '\''];
     text.match_indices(key).filter_map(move |(at, key)| {
-        let opens_field = text[..at]
-            .trim_end_matches(quotes)
-            .trim_end()
-            .ends_with(['{', ',']);
+        let before = text[..at].trim_end_matches(quotes);
+        let lacks_comma = text.starts_with('{') && before.len() < at;
+        let opens_field = lacks_comma || before.trim_end().ends_with(['{', ',']);
         let rest = text[at + key.len()..]
             .trim_start_matches(quotes)
             .trim_start();

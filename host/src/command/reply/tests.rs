@@ -50,6 +50,12 @@ fn a_deny_survives_sloppy_output() {
         r#"{"decision":"block","reason":"no",}"#.into(),
         "{'decision': 'block', 'reason': 'no'}".into(),
         "{decision: block, reason: no}".into(),
+        r#"{"Decision":"block","Reason":"no"}"#.into(),
+        r#"hi {"hook_specific_output":{"permission_decision":"deny","reason":"no"}}"#.into(),
+        r#"{\"decision\":\"block\",\"reason\":\"no\"}"#.into(),
+        r#""{\"decision\":\"block\",\"reason\":\"no\"}""#.into(),
+        "{\"a\":1\n\"decision\":\"block\"\n\"reason\":\"no\"}".into(),
+        r#"{"hookSpecificOutput":{"decision":{"behavior":"deny","message":"no"},}}"#.into(),
     ];
     for output in outputs {
         assert_eq!(
@@ -94,6 +100,11 @@ fn an_approval_has_to_be_all_the_output() {
     );
     let misplaced = read("PreToolUse", r#"{"permissionDecision":"allow"}"#);
     assert_eq!(misplaced.answer.verdict, Verdict::Allow);
+    let misspelt = read("PreToolUse", &ALLOW.to_lowercase());
+    assert_eq!(
+        (misspelt.answer.verdict, misspelt.warnings.len()),
+        (Verdict::Allow, 1)
+    );
 }
 
 #[test]
@@ -109,6 +120,22 @@ fn a_rewrite_needs_lines_of_its_own() {
     assert!(inline.change.is_none() && inline.verdict.refuses());
     let codex = read_as("codex", "PreToolUse", REWRITE).answer;
     assert_eq!((codex.change, codex.verdict), (rewrite, Verdict::Allow));
+}
+
+#[test]
+fn a_broken_rewrite_does_not_let_the_old_value_through() {
+    for (event, output) in [
+        (
+            "PreToolUse",
+            r#"hi {"hookSpecificOutput":{"updatedInput":{"command":"a "b""}}}"#,
+        ),
+        (
+            "PostToolUse",
+            r#"{"hookSpecificOutput":{"updatedToolOutput":"a "b""}}"#,
+        ),
+    ] {
+        assert!(read(event, output).answer.verdict.refuses(), "{output}");
+    }
 }
 
 #[test]
@@ -142,6 +169,7 @@ fn garbage_and_unknown_decisions_are_failures() {
     for output in [
         "{",
         r#"{"a":}"#,
+        r#"hi {"hookSpecificOutput":{"additionalContext":"a "b""}}"#,
         r#"{"decision":"reject"}"#,
         r#"{"continue":"no"}"#,
     ] {

@@ -7,13 +7,15 @@ use std::path::{Path, PathBuf};
 use super::CommandHandler;
 use super::environment::{CERTIFICATES, Environment};
 use super::folders::Folders;
-use super::invocation::is_executable;
-use crate::command::{Action, Pin, PinnedFile};
+use crate::command::pin::is_executable;
+use crate::command::{Pin, PinnedFile};
 use crate::model::{Event, Grant, Location, Workspace};
-use crate::sandbox::{Fence, Policy, Protected, SandboxError, harmless_git_config, resolve};
+use crate::sandbox::{
+    Fence, Policy, Protected, SandboxError, harmless_git_config, is_within, resolve,
+};
 
-/// Pinned files of these kinds are code wherever they are. Others may be
-/// settings that a script sources, such as `~/.env`.
+/// Pinned files of these kinds are code. Others may be settings that a script
+/// sources, and so may any dotfile, such as `~/.secrets.sh`.
 const CODE: &[&str] = &[
     "awk", "bash", "cjs", "jq", "js", "mjs", "mts", "pl", "py", "rb", "sh", "ts", "zsh",
 ];
@@ -76,9 +78,11 @@ impl CommandHandler {
         event: &Event,
         env: &mut Environment,
     ) -> Result<Policy, SandboxError> {
-        let named = self.named_toolchains(&pin.spec().action);
-        let search_path: Vec<_> = env.search_path().iter().cloned().chain(named).collect();
+        let search_path = [env.search_path(), &pin.needs().toolchains].concat();
         let mut policy = Policy::standard(fence, &search_path);
+        for folder in &pin.needs().packages {
+            policy.read_own_folder(fence, folder);
+        }
         self.show_own_code(&mut policy, fence, pin);
         for folder in [&folders.temp, &folders.data, &folders.cache] {
             policy.own(folder);
@@ -147,8 +151,10 @@ impl CommandHandler {
             policy.read_own_folder(fence, plugin);
         }
         let command = pin.spec().action.to_string();
-        let name = |file: &'_ PinnedFile| Some(file.path.file_name()?.to_str()?.to_owned());
-        let is_named = |file: &PinnedFile| name(file).is_some_and(|it| command.contains(&it));
+        let is_named = |file: &PinnedFile| {
+            let name = file.name.rsplit('/').next();
+            name.is_some_and(|name| command.contains(name))
+        };
         for script in pin.files().iter().filter(|file| is_named(file)) {
             let real = resolve(&script.path);
             let beside = [
@@ -161,7 +167,7 @@ impl CommandHandler {
         }
         let shown: Vec<_> = pin.folders().filter(|it| policy.can_read(it)).collect();
         for file in pin.files() {
-            if file.target.is_none() && shown.iter().any(|it| file.path.starts_with(it)) {
+            if file.target.is_none() && shown.iter().any(|it| is_within(&file.path, it)) {
                 continue;
             }
             let real = resolve(&file.path);
@@ -171,30 +177,15 @@ impl CommandHandler {
             let is_dotfile = real
                 .file_name()
                 .is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
-            if is_code || is_executable(&real) || is_named(file) && !is_dotfile {
+            let is_run = || is_code || is_executable(&real);
+            let is_shown = match is_dotfile {
+                true => is_named(file) && is_run(),
+                false => is_named(file) || is_run(),
+            };
+            if is_shown {
                 policy.read_by_default(fence, &real);
             }
         }
-    }
-
-    /// The `bin` folders of programs that the command names by their path, such as `~/venv/bin/python`.
-    fn named_toolchains(&self, action: &Action) -> impl Iterator<Item = PathBuf> {
-        let words = match action {
-            Action::Shell(line) if line.contains("/bin/") => shlex::split(line).unwrap_or_default(),
-            Action::Exec { program, .. } => vec![program.clone()],
-            _ => Vec::new(),
-        };
-        words.into_iter().filter_map(|word| {
-            let mut in_home = ["~/", "$HOME/", "${HOME}/"].iter();
-            let program = match in_home.find_map(|home| word.strip_prefix(home)) {
-                Some(rest) => self.site.home.as_ref()?.join(rest),
-                None => PathBuf::from(word),
-            };
-            let folder = program
-                .parent()
-                .filter(|it| it.is_absolute() && it.ends_with("bin"))?;
-            is_executable(&program).then(|| folder.into())
-        })
     }
 }
 
@@ -214,11 +205,11 @@ fn stand_in_for_home(
     }
     if !policy.can_read(&home.join(".gitconfig")) {
         let (settings, ignore_file) = harmless_git_config(home);
-        let config = match settings.is_empty() {
-            true => PathBuf::from("/dev/null"),
-            false => folders.publish(&settings)?,
-        };
-        policy.show(&config);
+        let mut config = PathBuf::from("/dev/null");
+        if !settings.is_empty() {
+            config = folders.publish(&settings)?;
+            policy.show(&config);
+        }
         env.set_default("GIT_CONFIG_GLOBAL", config);
         if let Some(file) = ignore_file.filter(|file| file.is_file()) {
             policy.read_by_default(fence, &file);

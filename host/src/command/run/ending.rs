@@ -3,21 +3,22 @@
 use std::os::unix::process::ExitStatusExt;
 
 use super::process::Output;
+use crate::command::pin::is_interpreter;
 use crate::command::reply::Reply;
-use crate::model::{Answer, Event, HookError, Injection, Verdict, text};
+use crate::model::{Answer, Event, HookError, Injection, Seam, Verdict, text};
 
 /// The exit code that blocks.
 const BLOCK: i32 = 2;
 /// How much of standard error a failure quotes.
 const MAX_QUOTE: usize = 2000;
 
-/// How Python, dash and bash say that they could not read the script.
+/// What Python, dash and bash say after their name when they cannot read the script.
 /// They then exit with 2, as if the script had blocked.
 const NEVER_STARTED: &[&str] = &[
     ": can't open file '",
     ": 0: cannot open ",
     ": 0: Can't open ",
-    "bash: -c: line ",
+    ": -c: line ",
 ];
 
 /// Reads a finished handler's output in the light of its exit status.
@@ -31,8 +32,7 @@ pub(super) fn interpret(event: &Event, output: &Output) -> Reply {
     };
     let failure = match code {
         Some(0) => None,
-        Some(code @ (126 | 127)) => Some(HookError::Unavailable(quoting(format!("exit {code}")))),
-        Some(code) if never_started(output) => {
+        Some(code) if never_started(code, output) => {
             Some(HookError::Unavailable(quoting(format!("exit {code}"))))
         }
         Some(BLOCK) => {
@@ -53,8 +53,49 @@ pub(super) fn interpret(event: &Event, output: &Output) -> Reply {
     if let Some(failure) = failure {
         reply.answer.failure = None;
         reply.failed(failure);
+    } else if reply.answer.verdict.passes() {
+        reply.warnings.extend(doubts(event, output));
     }
     reply
+}
+
+/// The signs that a handler which exited with 0 and no objection did not mean it.
+fn doubts(event: &Event, output: &Output) -> Vec<String> {
+    let mut doubts = Vec::new();
+    // A guard that lacks `jq` sees an empty command, and finds nothing wrong with it.
+    let mut complaints = output.stderr.lines();
+    if let Some(line) = complaints.find(|line| is_missing_program(line)) {
+        let line = last_part(line);
+        doubts.push(format!(
+            "it went on without a program that it needs: {line}"
+        ));
+    }
+    if !event.seam().is_tool_gate() && event.seam() != Seam::Input {
+        return doubts;
+    }
+    if !Reply::read(event, &output.stderr, false)
+        .answer
+        .verdict
+        .passes()
+    {
+        let doubt = "it printed an objection on stderr, where that has no effect; \
+                     print it on stdout, or exit with 2";
+        doubts.push(doubt.into());
+    }
+    if output.is_stdout_held {
+        let doubt = "a process that it left running holds its output, and an objection from \
+                     that one comes too late; `wait` for it, or send its output to /dev/null";
+        doubts.push(doubt.into());
+    }
+    doubts
+}
+
+/// Whether `line` is bash's `a.sh: line 3: jq: command not found` or dash's `a.sh: 3: jq: not found`.
+fn is_missing_program(line: &str) -> bool {
+    let mut parts = line.rsplit(": ");
+    let is_place = |part: &str| part.trim_start_matches("line ").parse::<u32>().is_ok();
+    matches!(parts.next(), Some("command not found" | "not found"))
+        && parts.nth(1).is_some_and(is_place)
 }
 
 /// What it means that a handler did not get to exit.
@@ -77,15 +118,23 @@ fn overflowed(event: &Event, limit: usize, reply: &mut Reply) {
     }
 }
 
-/// Whether an interpreter's complaint about its script is all that was printed.
-fn never_started(output: &Output) -> bool {
+/// Whether the exit is a shell's or an interpreter's that found nothing to run.
+/// A guard that blocks may quote the same words, so they must be all that was printed.
+fn never_started(code: i32, output: &Output) -> bool {
     let stderr = output.stderr.trim();
-    let first = stderr.lines().next().unwrap_or_default();
-    let is_short = stderr.lines().nth(2).is_none();
-    // Node lists the modules that were loading, and for the main script there are none.
-    let is_node = stderr.contains("Cannot find module '") && stderr.contains("requireStack: []");
-    let complains = is_short && NEVER_STARTED.iter().any(|words| first.contains(words));
-    output.stdout.is_empty() && (complains || is_node)
+    let complains = |words: &&str| {
+        let first = stderr.lines().next().unwrap_or_default();
+        first.split_once(words).is_some_and(|(speaker, _)| {
+            is_interpreter(speaker) && (speaker.starts_with('/') || !speaker.contains(' '))
+        })
+    };
+    match code {
+        126 | 127 => true,
+        _ if !output.stdout.is_empty() => false,
+        BLOCK => stderr.lines().nth(2).is_none() && NEVER_STARTED.iter().any(complains),
+        // Node lists the modules that were loading, and for the main script there are none.
+        _ => stderr.contains("Cannot find module '") && stderr.contains("requireStack: []"),
+    }
 }
 
 /// A traceback names its error last.

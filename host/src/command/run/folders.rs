@@ -38,7 +38,8 @@ impl Folders {
             cache: lasting.join(format!("{file:.32}/cache-{grants:.32}")),
             session,
         };
-        for folder in [&folders.temp, &folders.data, &folders.cache] {
+        let all = [&folders.temp, &folders.data, &folders.cache];
+        for folder in all.into_iter().filter(|folder| !folder.is_dir()) {
             let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
             made.map_err(cannot_prepare(folder))?;
         }

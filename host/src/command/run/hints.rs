@@ -57,6 +57,15 @@ const UNSET: &[&str] = &[
     "unset",
 ];
 
+/// How runtimes miss a package, and the variables that may have led to it.
+const NO_PACKAGE: &[(&str, &str)] = &[
+    ("no module named", "PYTHONPATH"),
+    ("cannot find module", "NODE_PATH"),
+];
+
+/// How git misses a file. It counts paths from the top of the repository.
+const GIT_CANNOT_READ: &[&str] = &["error: open(", "warning: could not open directory"];
+
 const FAILED: &[&str] = &["cannot", "can't", "error", "fail", "not set", "unable"];
 const SET_BY_SHELL: &[&str] = &["HOSTNAME", "OLDPWD", "SHLVL"];
 const WRITING: &[&str] = &["creat", "mkdir", "remov", "touch", "writ"];
@@ -117,9 +126,10 @@ impl Confines<'_> {
         let refusals = lines_with(REFUSED).filter(|(_, lower)| !is_socket(lower));
         let paths = refusals.take(MAX_PATHS);
         let wants_folder = mentions(&lower, &["mkdir", "create directory"]);
-        let mut hints = Vec::from_iter(
-            paths.filter_map(|(line, lower)| self.for_path(line, lower, wants_folder)),
-        );
+        let mut hints = Vec::from_iter(paths.filter_map(|(line, lower)| {
+            self.for_repository(lower)
+                .or_else(|| self.for_path(line, lower, wants_folder))
+        }));
         // Python keeps the locks of `multiprocessing` there, and names no path.
         if lower.contains("semlock") && !self.policy.can_write(SHARED_MEMORY.as_ref()) {
             let grant = Grant::Write(Location::Absolute(SHARED_MEMORY.into()));
@@ -132,6 +142,8 @@ impl Confines<'_> {
             hints.push(Hint::needs(Grant::Network, "it has no network"));
         }
         let names = lines_with(UNSET).flat_map(|(line, _)| words(line));
+        let missed = NO_PACKAGE.iter().filter(|(words, _)| lower.contains(words));
+        let names = names.chain(missed.map(|(_, name)| *name));
         hints.extend(names.filter_map(|name| self.for_variable(name)));
         if hints.is_empty() && lower.contains("operation not permitted") {
             let text = "the sandbox probably refused it a socket, a signal or the like; \
@@ -145,6 +157,13 @@ impl Confines<'_> {
         let is_usual = name.len() > 2 && !name.contains(char::is_lowercase);
         let is_lacking = is_usual && !SET_BY_SHELL.contains(&name) && self.env.withholds(name);
         is_lacking.then(|| Hint::needs(Grant::Env(name.into()), &format!("it cannot see {name}")))
+    }
+
+    fn for_repository(&self, lower: &str) -> Option<Hint> {
+        let top = mentions(lower, GIT_CANNOT_READ).then(|| self.fence.repository())??;
+        let refusal = "git cannot read the repository around the project";
+        (!self.policy.can_read(&top))
+            .then(|| Hint::needs(Grant::Read(self.location(&top)), refusal))
     }
 
     fn for_path(&self, line: &str, lower: &str, wants_folder: bool) -> Option<Hint> {
@@ -216,7 +235,7 @@ fn refused_path<'a>(line: &'a str, lower: &str) -> Option<&'a str> {
         let word = part
             .find(" /")
             .or_else(|| part.rfind(' ').filter(|_| !part.starts_with('/')));
-        Some(part[word.unwrap_or(0)..].trim())
+        Some(part[word.unwrap_or(0)..].trim_matches(' '))
     };
     let is_path = |it: &&str| !it.is_empty() && !it.starts_with('(');
     quoted.or_else(unquoted).filter(is_path)

@@ -3,18 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, access};
-
 use super::environment::Environment;
-
-/// What the agents replace in a command that has `args`.
-const PLACEHOLDERS: &[&str] = &[
-    "CLAUDE_PLUGIN_DATA",
-    "CLAUDE_PLUGIN_ROOT",
-    "CLAUDE_PROJECT_DIR",
-    "PLUGIN_DATA",
-    "PLUGIN_ROOT",
-];
+use crate::command::pin::is_executable;
+use crate::command::spec::PLACEHOLDERS;
 
 /// Names that a shell does not look up, though a program may have them.
 const SHELL_WORDS: &[&str] = &["cd", "command", "kill", "pwd", "time", "type"];
@@ -93,10 +84,6 @@ fn find(name: &OsStr, env: &Environment, cwd: &Path) -> Option<PathBuf> {
             .map(|folder| folder.join(name))
             .find(runs),
     }
-}
-
-pub(super) fn is_executable(file: &Path) -> bool {
-    access(file, Access::EXEC_OK).is_ok() && file.is_file()
 }
 
 /// Replaces each `${PLACEHOLDER}` once. What it is replaced by stays text.

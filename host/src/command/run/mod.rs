@@ -77,14 +77,14 @@ impl CommandHandler {
 
     /// Runs exactly these versions of its code, by [`Pin::digest`].
     #[must_use]
-    pub fn approve(mut self, digests: impl IntoIterator<Item = Digest>) -> Self {
+    pub(crate) fn approve(mut self, digests: impl IntoIterator<Item = Digest>) -> Self {
         self.approved = Some(digests.into_iter().collect());
         self
     }
 
     /// Runs its code however that changes.
     #[must_use]
-    pub fn approve_any(mut self) -> Self {
+    pub(crate) fn approve_any(mut self) -> Self {
         self.approved = None;
         self
     }
@@ -102,7 +102,8 @@ impl CommandHandler {
     }
 
     /// The newest pin that a call found approved, for a host to keep as a cache.
-    pub fn pin(&self) -> Arc<Pin> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn pin(&self) -> Arc<Pin> {
         self.known_pin().clone()
     }
 
@@ -172,6 +173,13 @@ impl CommandHandler {
                     None => call.warn(hint.text),
                 }
             }
+        }
+        if pin.needs().misses_patched_paths() && call.event().subject() == Some("apply_patch") {
+            call.warn(
+                "it reads `file_path`, which Codex's `apply_patch` does not send, so it sees no \
+                 path; have it read the patch in `tool_input.command`, or use \
+                 `builtin:protect-paths`",
+            );
         }
         reply.warnings.into_iter().for_each(|it| call.warn(it));
         Ok(reply.answer)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::future::pending;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::pin::pin;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -33,6 +33,8 @@ pub(super) struct Output {
     pub stderr: String,
     /// The limit that standard output went over, if it did. Its middle is then missing.
     pub overflow: Option<usize>,
+    /// Whether a process that it left running could still have added to standard output.
+    pub is_stdout_held: bool,
 }
 
 /// A process that has started and has not been given its input yet.
@@ -52,11 +54,15 @@ impl Process {
     ) -> Result<Self, SandboxError> {
         let connect = || {
             let (stdin, stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
+            // Tokio's checked constructors would make three calls each to the same end.
+            for ours in [stdin.1.as_fd(), stdout.0.as_fd(), stderr.0.as_fd()] {
+                rustix::io::ioctl_fionbio(ours, true)?;
+            }
             io::Result::Ok((
                 [stdin.0.into(), stdout.1.into(), stderr.1.into()],
-                Sender::from_owned_fd(stdin.1.into())?,
-                Receiver::from_owned_fd(stdout.0.into())?,
-                Receiver::from_owned_fd(stderr.0.into())?,
+                Sender::from_owned_fd_unchecked(stdin.1.into())?,
+                Receiver::from_owned_fd_unchecked(stdout.0.into())?,
+                Receiver::from_owned_fd_unchecked(stderr.0.into())?,
             ))
         };
         let (theirs, stdin, stdout, stderr) =
@@ -115,6 +121,7 @@ impl Process {
         Ok(Output {
             status,
             overflow: (stdout.dropped > 0).then_some(stdout.limit),
+            is_stdout_held: !stdout.has_ended,
             stdout: stdout.into_text(),
             stderr: stderr.into_text(),
         })
@@ -127,6 +134,7 @@ struct Capture {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: usize,
+    has_ended: bool,
 }
 
 impl Capture {
@@ -136,6 +144,7 @@ impl Capture {
             head: Vec::new(),
             tail: VecDeque::new(),
             dropped: 0,
+            has_ended: false,
         }
     }
 
@@ -143,7 +152,8 @@ impl Capture {
         let unreadable = |error| HookError::Unavailable(format!("cannot read its output: {error}"));
         let mut start = (&mut pipe).take(self.limit as u64);
         while start.read_buf(&mut self.head).await.map_err(unreadable)? > 0 {}
-        if self.head.len() < self.limit {
+        self.has_ended = self.head.len() < self.limit;
+        if self.has_ended {
             return Ok(());
         }
         let mut chunk = Vec::with_capacity(TAIL);
@@ -157,6 +167,7 @@ impl Capture {
                 return Err(HookError::Reply(self.limit));
             }
         }
+        self.has_ended = true;
         Ok(())
     }
 
