@@ -1,9 +1,9 @@
 //! Context and its limits.
 
-use hookbox::{Run, ToolCall, Verdict};
+use hookbox::{ToolCall, Verdict};
 use serde_json::{Value, json};
 
-use super::{context, limited, specific, start};
+use super::{context, limited, next_request, specific, start};
 use crate::fixtures::{approved, command, file, host, replying, session, with};
 use crate::support::World;
 
@@ -12,15 +12,6 @@ fn adding(text: &str) -> Value {
         "UserPromptSubmit",
         json!({"additionalContext": text}),
     ))
-}
-
-async fn next_request(run: &Run) -> Vec<String> {
-    run.turn()
-        .await
-        .context
-        .into_iter()
-        .map(|context| context.text)
-        .collect()
 }
 
 #[tokio::test]

@@ -40,6 +40,15 @@ fn limited(tokens: usize, handler: Value) -> Value {
     with(handler, json!({"additionalContextLimit": tokens}))
 }
 
+async fn next_request(run: &Run) -> Vec<String> {
+    run.turn()
+        .await
+        .context
+        .into_iter()
+        .map(|context| context.text)
+        .collect()
+}
+
 /// The context of the request after a prompt, and the files that context spilled into with their text.
 async fn context(
     file_limit: usize,
