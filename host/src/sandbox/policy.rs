@@ -9,6 +9,8 @@ use super::fence::{Opening, is_within};
 pub(super) enum Access {
     /// See names only.
     List,
+    /// Read and execute, but not list.
+    ReadFiles,
     /// Read and execute.
     Read,
     /// Read, execute, change, create and remove.
@@ -59,7 +61,15 @@ impl Policy {
 
     /// Whether the file at `path`, which is free of links, may be read.
     pub(crate) fn can_read(&self, path: &Path) -> bool {
-        self.permits(path, &[Access::Read, Access::Write, Access::Device])
+        self.permits(
+            path,
+            &[
+                Access::ReadFiles,
+                Access::Read,
+                Access::Write,
+                Access::Device,
+            ],
+        )
     }
 
     /// Whether the file at `path`, which is free of links, may be changed.

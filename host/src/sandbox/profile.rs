@@ -25,6 +25,9 @@ pub(super) const SYSTEM_PROGRAMS: &[&str] = &[
     "/home/linuxbrew/.linuxbrew",
 ];
 
+/// Where one of these is a link, it leads into another of [`SYSTEM_PROGRAMS`] and needs no rule.
+const MERGED: &[&str] = &["/bin", "/sbin", "/lib", "/lib64"];
+
 /// Runtimes size themselves from these. The kernel keeps the memory, environment
 /// and descriptors of outside processes from the sandbox, even under `/proc`.
 const KERNEL: &[&str] = &["/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup"];
@@ -185,7 +188,7 @@ impl Policy {
         }
         self.allow_linked(Access::List, etc);
         for path in ETC_FOR_ROOT {
-            self.allow_linked(Access::Read, etc.join(path));
+            self.allow_linked(Access::ReadFiles, etc.join(path));
         }
         for folder in &*RUNTIME_SETTINGS {
             self.allow_linked(Access::Read, folder);
@@ -195,7 +198,7 @@ impl Policy {
     /// Service accounts have their homes in system folders.
     fn system_folder(&mut self, fence: &Fence<'_>, folder: &Path) {
         for part in fence.by_default(folder) {
-            let resolved = part != folder;
+            let resolved = part != folder || MERGED.iter().any(|it| part.as_os_str() == *it);
             match resolved {
                 true => self.allow(Access::Read, [part]),
                 false => self.allow_linked(Access::Read, part),

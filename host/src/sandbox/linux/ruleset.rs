@@ -1,11 +1,11 @@
 //! A policy as a Landlock ruleset.
 
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::LazyLock;
 use std::{fmt, io, ptr};
 
 use landlock::{
-    ABI, Access as _, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreatedAttr,
+    ABI, Access as _, AccessFs, BitFlags, Ruleset, RulesetAttr,
     RulesetError, Scope, make_bitflags,
 };
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
@@ -71,7 +71,8 @@ fn kernel_version() -> u32 {
 /// Builds the ruleset, for the new process to apply to itself.
 pub(super) fn build(policy: &Policy, abi: Abi) -> Result<OwnedFd, SandboxError> {
     let failed = |error: RulesetError| SandboxError::setup("set up Landlock")(io::Error::other(error));
-    let handled = AccessFs::from_all(ABI::from(abi.0.min(Abi::NEWEST).cast_signed()));
+    let version = ABI::from(abi.0.min(Abi::NEWEST).cast_signed());
+    let handled = AccessFs::from_all(version);
     let mut ruleset = Ruleset::default().handle_access(handled).map_err(failed)?;
     if abi.scopes_signals() {
         ruleset = ruleset.scope(Scope::Signal).map_err(failed)?;
@@ -80,23 +81,50 @@ pub(super) fn build(policy: &Policy, abi: Abi) -> Result<OwnedFd, SandboxError> 
             ruleset = ruleset.scope(Scope::AbstractUnixSocket).map_err(failed)?;
         }
     }
-    let mut ruleset = ruleset.create().map_err(failed)?;
+    let ruleset = Option::<OwnedFd>::from(ruleset.create().map_err(failed)?);
+    let ruleset = ruleset.ok_or(SandboxError::Unavailable("Landlock refused the rules"))?;
     for rule in &policy.rules {
         let rights = rights(rule.access) & handled;
         if !rights.is_empty()
             && let Some(file) = open(rule)?
         {
-            let rule = PathBeneath::new(file, rights);
-            ruleset = ruleset.add_rule(rule).map_err(failed)?;
+            let added = match add_rule(&ruleset, &file, rights) {
+                // It is no folder, and so cannot have a folder's rights.
+                Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                    add_rule(&ruleset, &file, rights & AccessFs::from_file(version))
+                }
+                added => added,
+            };
+            added.map_err(SandboxError::setup("set up Landlock"))?;
         }
     }
-    Option::from(ruleset).ok_or(SandboxError::Unavailable("Landlock refused the rules"))
+    Ok(ruleset)
+}
+
+/// The crate's way to do this costs an `fstat` for each rule of each spawn.
+#[allow(unsafe_code)]
+fn add_rule(ruleset: &OwnedFd, file: &OwnedFd, rights: BitFlags<AccessFs>) -> io::Result<()> {
+    const PATH_BENEATH: libc::c_uint = 1;
+    #[repr(C, packed)]
+    struct PathBeneath(u64, RawFd);
+
+    if rights.is_empty() {
+        return Ok(());
+    }
+    let (ruleset, rule) = (ruleset.as_raw_fd(), PathBeneath(rights.bits(), file.as_raw_fd()));
+    let call = libc::SYS_landlock_add_rule;
+    // SAFETY: the kernel only reads the rule, which has its layout and outlives the call.
+    match unsafe { libc::syscall(call, ruleset, PATH_BENEATH, &raw const rule, 0) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
 }
 
 fn rights(access: Access) -> BitFlags<AccessFs> {
     let read = make_bitflags!(AccessFs::{Execute | ReadFile | ReadDir});
     match access {
         Access::List => AccessFs::ReadDir.into(),
+        Access::ReadFiles => make_bitflags!(AccessFs::{Execute | ReadFile}),
         Access::Read => read,
         Access::Write => {
             read | make_bitflags!(AccessFs::{
