@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::fence::{Fence, Opening, is_common};
-use super::git::{self, Checkout, Config};
+use super::git::{self, Config};
+use super::links::resolve;
 use super::policy::{Access, Policy};
 
 /// Where operating systems and their package managers install programs.
@@ -23,6 +24,9 @@ pub(super) const SYSTEM_PROGRAMS: &[&str] = &[
     "/gnu/store",
     "/home/linuxbrew/.linuxbrew",
 ];
+
+/// Where one of these is a link, it leads into another of [`SYSTEM_PROGRAMS`] and needs no rule.
+const MERGED: &[&str] = &["/bin", "/sbin", "/lib", "/lib64"];
 
 /// Runtimes size themselves from these. The kernel keeps the memory, environment
 /// and descriptors of outside processes from the sandbox, even under `/proc`.
@@ -103,7 +107,7 @@ impl Policy {
 
     /// Lets it read one file or folder that it needs no grant for, keys apart.
     pub(crate) fn read_by_default(&mut self, fence: &Fence<'_>, path: &Path) {
-        self.allow(Access::Read, fence.by_default(&fence.resolve(path)));
+        self.allow(Access::Read, fence.by_default(&resolve(path)));
     }
 
     /// Lets it read the folder of its own code, unless that is home or the like.
@@ -112,7 +116,7 @@ impl Policy {
         if self.can_read(folder) {
             return true;
         }
-        let folder = fence.resolve(folder);
+        let folder = resolve(folder);
         let own = !fence.is_shared(&folder);
         if own {
             self.allow(Access::Read, fence.by_default(&folder));
@@ -184,7 +188,7 @@ impl Policy {
         }
         self.allow_linked(Access::List, etc);
         for path in ETC_FOR_ROOT {
-            self.allow_linked(Access::Read, etc.join(path));
+            self.allow_linked(Access::ReadFiles, etc.join(path));
         }
         for folder in &*RUNTIME_SETTINGS {
             self.allow_linked(Access::Read, folder);
@@ -194,7 +198,7 @@ impl Policy {
     /// Service accounts have their homes in system folders.
     fn system_folder(&mut self, fence: &Fence<'_>, folder: &Path) {
         for part in fence.by_default(folder) {
-            let resolved = part != folder;
+            let resolved = part != folder || MERGED.iter().any(|it| part.as_os_str() == *it);
             match resolved {
                 true => self.allow(Access::Read, [part]),
                 false => self.allow_linked(Access::Read, part),
@@ -220,9 +224,7 @@ impl Policy {
         {
             return;
         }
-        // A repository at home holds the user's dotfiles, not this project.
-        let checkout = Checkout::around(project).filter(|at| !fence.is_shared(&at.root));
-        if let Some(checkout) = checkout {
+        if let Some(checkout) = fence.checkout() {
             let files = [".git", ".gitignore", ".gitattributes"].map(|it| checkout.root.join(it));
             for path in files.into_iter().chain(checkout.own_common_dir()) {
                 self.allow(Access::Read, fence.by_default(&path));
