@@ -113,6 +113,20 @@ fn a_version_keeps_its_digest_across_checkouts_and_worktrees() {
 }
 
 #[test]
+fn a_users_hook_that_is_approved_from_home_keeps_its_digest_in_a_project() {
+    let world = world(&[("../notify.sh", "#!/bin/sh\n")]);
+    let line = r#"~/notify.sh "$CLAUDE_PROJECT_DIR""#;
+    let from_home = Site {
+        project: world.home.clone(),
+        ..site(&world)
+    };
+    assert_eq!(
+        Pin::take(&spec(line), &from_home).unwrap().digest(),
+        take(&world, line).digest()
+    );
+}
+
+#[test]
 fn a_users_hook_has_one_digest_in_every_project() {
     let script = "#!/bin/sh\n[ -x ./gradlew ] && ./gradlew check\n";
     let world = world(&[
