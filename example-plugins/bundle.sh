@@ -24,10 +24,20 @@ if ((${#names[@]} == 0)); then
     done
 fi
 
-target=wasm32-wasip2
+# The default guards load on every event and use nothing of WASI, so they are built
+# without it. Its types would be a tenth of a whole `run`.
+target_of() {
+    case $1 in
+    shell-guard | secret-guard) echo wasm32-unknown-unknown ;;
+    *) echo wasm32-wasip2 ;;
+    esac
+}
 sysroot=$(rustc --print sysroot)
-[[ -d $sysroot/lib/rustlib/$target ]] || rustup target add $target
-cargo fetch --locked --quiet --target $target --target host-tuple
+export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_LINKER=wasm-component-ld
+for target in wasm32-wasip2 wasm32-unknown-unknown; do
+    [[ -d $sysroot/lib/rustlib/$target ]] || rustup target add $target
+    cargo fetch --locked --quiet --target $target --target host-tuple
+done
 
 # Panic messages hold source paths, so give each source root a fixed name.
 commit=$(rustc -vV | sed -n 's/^commit-hash: //p')
@@ -43,8 +53,9 @@ mkdir -p host/builtin
 target_dir=${CARGO_TARGET_DIR:-target}
 status=0
 for name in "${names[@]}"; do
+    target=$(target_of "$name")
     # One at a time, or cargo would merge the features of their dependencies.
-    cargo build --locked --quiet --package "$name" --profile plugin --target $target --target-dir "$target_dir"
+    cargo build --locked --quiet --package "$name" --profile plugin --target "$target" --target-dir "$target_dir"
     built=$target_dir/$target/plugin/${name//-/_}.wasm
     committed=host/builtin/$name.wasm
     if ! $check; then

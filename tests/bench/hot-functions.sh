@@ -29,6 +29,6 @@ profile Stop '"stop_hook_active": false'
 # Hashes differ from build to build, and the start of a name is enough to tell it.
 # valgrind cannot run the sandbox, so the modules for commands are added whole.
 {
-    sed -n 's/^fn=_ZN/_ZN/p' "$scratch"/*.calls
+    sed -n 's/^fn=\(_[ZR]\)/\1/p' "$scratch"/*.calls
     printf '%s\n' _ZN7hookbox7command{3run,5reply} _ZN7hookbox7sandbox _ZN8landlock
 } | sed -E "s/'[0-9]+$//; s/17h[0-9a-f]{16}E.*/17h/" | cut -c -72 | LC_ALL=C sort -u >"$repository/host/hot-functions.txt"
