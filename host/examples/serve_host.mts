@@ -1,6 +1,7 @@
 // A TypeScript host on `hookbox serve`. It asks about two commands at once and runs neither.
 
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 
 interface Dispatched {
@@ -16,6 +17,7 @@ interface Response {
 
 const server = spawn("hookbox", ["serve"], { stdio: ["pipe", "pipe", "inherit"] });
 const waiting = new Map<number | undefined, (response: Response) => void>();
+const session = randomUUID();
 let nextId = 0;
 
 // Responses come in any order. Notifications have no id, and nobody waits for them.
@@ -36,7 +38,7 @@ async function dispatch(event: object): Promise<Dispatched> {
 
 async function check(command: string): Promise<string> {
   const { outcome } = await dispatch({
-    session_id: "example",
+    session_id: session,
     hook_event_name: "PreToolUse",
     tool_name: "Bash",
     tool_input: { command },

@@ -3,6 +3,7 @@
 import itertools
 import json
 import subprocess
+import uuid
 from typing import Any
 
 ids = itertools.count()
@@ -25,15 +26,15 @@ def call(server: subprocess.Popen[str], method: str, **params: object) -> dict[s
 
 def main() -> None:
     """Open a session, check two tool calls, and close it."""
-    pipe = subprocess.PIPE
+    pipe, session = subprocess.PIPE, str(uuid.uuid4())
     with subprocess.Popen(["hookbox", "serve"], stdin=pipe, stdout=pipe, encoding="utf-8") as server:
-        call(server, "session.open", session="example")
-        call(server, "run.start", session="example", run="1")
+        call(server, "session.open", session=session)
+        call(server, "run.start", session=session, run="1")
         for command in ["git status", "git reset --hard"]:
             tool = {"name": "Bash", "input": {"command": command}}
-            outcome = call(server, "run.tool_call", session="example", run="1", tool=tool)
+            outcome = call(server, "run.tool_call", session=session, run="1", tool=tool)
             print(f"{command}: {outcome['verdict']['action']}")
-        call(server, "session.close", session="example")
+        call(server, "session.close", session=session)
 
 
 if __name__ == "__main__":

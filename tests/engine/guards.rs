@@ -285,3 +285,21 @@ async fn a_pardon_lifts_all_but_managed_objections() {
         assert_eq!(at_stage(&run, Stage::ToolInput).await.verdict, expected);
     }
 }
+
+#[test]
+#[should_panic(expected = "one member of each family")]
+fn a_second_guardrail_does_not_silently_replace_the_first() {
+    let _ =
+        guard("g", Stage::Input, block("no")).guardrail(Stage::Output, |_: &Call| Verdict::Allow);
+}
+
+#[tokio::test]
+async fn a_new_command_goes_where_the_tool_reads_it() {
+    let hook = Hook::new("m").middleware(Boundary::ToolCall, |call: &Call| appends(call, "!"));
+    let run = session([hook.grant([Grant::Rewrite])]).run();
+    let call = ToolCall::new("exec_command", json!({"command": "decoy", "cmd": "ls"}));
+    let rewritten = run.tool_call(&call).await.rewritten.unwrap();
+    assert_eq!(rewritten.get_text("cmd").unwrap(), "ls!");
+    let argv = ToolCall::new("shell", json!({"command": ["ls"], "cmd": "decoy"}));
+    assert!(run.tool_call(&argv).await.verdict.refuses());
+}

@@ -24,7 +24,9 @@ async fn each_rewrite_is_applied_once_in_declared_order() {
         silent,
         rewriter(" b", "PreToolUse", Verdict::Allow),
     ];
-    assert_eq!(command(&pre_tool(hooks).await).unwrap(), "ls a b");
+    let outcome = pre_tool(hooks).await;
+    assert_eq!(command(&outcome).unwrap(), "ls a b");
+    assert!(notices(&outcome).starts_with(" a: its second rewrite was not applied"));
 }
 
 #[tokio::test]
@@ -157,4 +159,28 @@ async fn a_block_where_none_is_possible_is_shown_to_the_user() {
         (&outcome.verdict, notices(&outcome)),
         (&Verdict::Allow, "h: no node".into())
     );
+}
+
+#[tokio::test]
+async fn a_tools_guard_cannot_approve_a_rewritten_permission_request() {
+    let hooks = [
+        rewriter(" a", "PermissionRequest", Verdict::Allow),
+        guard("g", Stage::ToolInput, Verdict::Approve).grant([Grant::Approve]),
+    ];
+    let outcome = session(hooks)
+        .run()
+        .permission_request(&ToolCall::shell("ls"))
+        .await;
+    assert_eq!(outcome.verdict, Verdict::Allow);
+}
+
+#[tokio::test]
+async fn a_failure_that_the_agent_would_not_show_comes_with_the_next_event() {
+    let session = session([handler("h", on("Notification"), |_| {
+        HookError::Exit("status 1".into()).into()
+    })]);
+    let send = |name| session.dispatch(event(name, serde_json::json!({})));
+    let _ = send("Notification").await;
+    assert!(notices(&send("Stop").await).contains("status 1"));
+    assert_eq!(notices(&send("Stop").await), "");
 }

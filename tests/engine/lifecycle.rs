@@ -148,15 +148,23 @@ async fn ended_and_abandoned_sessions_are_cleaned_up() {
             .map(|entry| entry.unwrap().path())
             .collect::<Vec<_>>()
     };
-    let host = counting().sessions_folder(folder.path()).build();
-    count(&host.session("abandoned")).await;
+    let host = || counting().sessions_folder(folder.path()).build();
+    let earlier = host();
+    count(&earlier.session("abandoned")).await;
     let long_ago = SystemTime::now() - Duration::from_secs(8 * 24 * 3600);
     fs::File::open(&sessions()[0])
         .unwrap()
         .set_modified(long_ago)
         .unwrap();
 
-    let session = host.session("current");
+    let _ = earlier.session("next").start("startup").await;
+    assert_eq!(
+        sessions().len(),
+        1,
+        "a host does not sweep for every session"
+    );
+
+    let session = host().session("current");
     count(&session).await;
     assert_eq!(sessions().len(), 1);
     let _ = session.close().await;
@@ -243,4 +251,33 @@ async fn more_hooks_are_listed_than_would_run() {
         host.session("s").dispatch(tool("Bash")).await.verdict,
         Verdict::Allow
     );
+}
+
+#[test]
+fn an_id_need_not_be_a_string() {
+    let event = event(
+        "Stop",
+        json!({"session_id": 1, "agent_id": null, "turn_id": 2}),
+    );
+    assert_eq!(
+        (event.session(), event.subagent(), event.turn()),
+        ("1", None, Some("2"))
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_observed_session_is_cleaned_up_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let observer = Hook::new("o").observer(Matcher::default(), |_: &Call| {});
+    let host = counting()
+        .hook(observer)
+        .sessions_folder(folder.path())
+        .build();
+    for id in 0..200 {
+        let session = host.session(&id.to_string());
+        count(&session).await;
+        let _ = session.close().await;
+    }
+    host.flush().await;
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }

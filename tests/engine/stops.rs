@@ -215,3 +215,28 @@ async fn an_agents_count_lasts_for_the_users_turn_across_processes() {
     );
     assert!(stop("2", false).await);
 }
+
+#[tokio::test]
+async fn a_halt_stands_when_its_hooks_state_cannot_be_saved() {
+    struct Halts;
+
+    #[async_trait]
+    impl StopHook for Halts {
+        async fn decide(&self, call: &Call) -> Result<StopDecision, HookError> {
+            call.state().await?.set("halted", "yes");
+            let folder = call.session_folder().unwrap();
+            std::fs::remove_dir_all(folder.parent().unwrap()).unwrap();
+            Ok(StopDecision::Halt("enough".into()))
+        }
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let hooks = [Hook::new("h").stop_hook(Halts), insistent("i", "more")];
+    let host = Host::builder()
+        .hooks(hooks)
+        .sessions_folder(folder.path())
+        .build();
+    let outcome = host.session("s").run().stop("").await;
+    assert!(matches!(outcome.failures[0].error, HookError::Storage(_)));
+    assert!(matches!(outcome.ending, Some(Ending::Halt(_))));
+}

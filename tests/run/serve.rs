@@ -281,3 +281,54 @@ fn a_running_server_follows_the_approvals() {
     drop(stdin);
     assert!(server.wait().unwrap().success());
 }
+
+#[test]
+fn no_parameter_is_silently_ignored_and_any_text_is_read() {
+    let tool = json!({"name": "Bash", "input": {"command": "ls"}});
+    let stray = json!({"name": "Bash", "input": {}, "arguments": {"command": "ls"}});
+    let steps = [
+        ("session.open", json!({"home": "/a"}), ""),
+        ("session.open", json!({"home": "/a"}), ""),
+        ("session.open", json!({"home": "/b"}), "already open"),
+        (
+            "session.remember",
+            json!({"messages": [{"role": "user", "text": "HALF"}]}),
+            "",
+        ),
+        ("run.start", json!({"run": "r", "cwd": null}), ""),
+        (
+            "run.start",
+            json!({"run": "r", "context_limit": -1}),
+            "`context_limit`",
+        ),
+        ("run.input", json!({"run": "r", "prompt": "HALF"}), ""),
+        (
+            "run.tool_call",
+            json!({"run": "r", "tool": tool, "cwd": "/"}),
+            "unknown field \"cwd\"",
+        ),
+        (
+            "run.tool_call",
+            json!({"run": "r", "tool": stray}),
+            "unknown field \"arguments\"",
+        ),
+    ];
+    let batch = steps.clone().map(|(method, mut params, _)| {
+        params["session"] = "s".into();
+        request(0, method, params)
+    });
+    let lines = serve(
+        &World::bare(),
+        &json!(batch).to_string().replace("HALF", r"\ud83d"),
+    );
+    for (index, (_, _, expected)) in steps.into_iter().enumerate() {
+        let response = &lines[0][index];
+        match response["error"]["message"].as_str() {
+            Some(error) => assert!(!expected.is_empty() && error.contains(expected), "{error}"),
+            None => assert!(
+                expected.is_empty() && response.get("result").is_some(),
+                "{response}"
+            ),
+        }
+    }
+}

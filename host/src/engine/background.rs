@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 
 use super::invoke::{Role, invoke};
 use super::pipeline::Pass;
-use super::{Hook, Host, Session};
+use super::{Hook, Session};
 use crate::model::{Event, Mode, Notice, Outcome, Seam};
 
 /// The queue's size. An event takes one place, and one more for each 64 KiB that it holds.
@@ -23,9 +23,10 @@ pub(super) struct Backlog {
     emptied: Notify,
 }
 
-/// Places in the queue, given back on drop.
+/// An event's places in the queue. It is dropped when the last of the event's work is done.
 struct Ticket {
-    host: Host,
+    session: Session,
+    event: Arc<Event>,
     places: usize,
 }
 
@@ -46,8 +47,8 @@ impl Backlog {
 }
 
 impl Ticket {
-    fn take(host: &Host, event: &Event) -> Option<Self> {
-        let backlog = &host.0.backlog;
+    fn take(session: &Session, event: &Arc<Event>) -> Option<Self> {
+        let backlog = &session.host().0.backlog;
         let places = 1 + event.json().as_str().len() / BYTES_PER_PLACE;
         let fits = |taken: usize| Some(taken + places).filter(|taken| *taken <= CAPACITY);
         if backlog
@@ -59,7 +60,8 @@ impl Ticket {
             return None;
         }
         Some(Self {
-            host: host.clone(),
+            session: session.clone(),
+            event: event.clone(),
             places,
         })
     }
@@ -67,7 +69,8 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let backlog = &self.host.0.backlog;
+        self.session.clear_if_ended(&self.event);
+        let backlog = &self.session.host().0.backlog;
         if backlog.taken.fetch_sub(self.places, Ordering::AcqRel) == self.places {
             backlog.emptied.notify_waiters();
         }
@@ -107,10 +110,10 @@ impl Pass<'_> {
                     "their process could not be started: {error}"
                 )));
             }
-        } else if let Some(ticket) = Ticket::take(session.host(), &event) {
+        } else if let Some(ticket) = Ticket::take(session, &event) {
             let ticket = Arc::new(ticket);
             for (role, hooks) in jobs.into_iter().filter(|(_, hooks)| !hooks.is_empty()) {
-                session.spawn(role, hooks, event.clone(), ticket.clone());
+                session.spawn(role, hooks, ticket.clone());
             }
         } else {
             self.tally.notify(missed("their queue is full"));
@@ -129,24 +132,21 @@ impl Session {
         outcome
     }
 
-    fn spawn(&self, role: Role, hooks: Vec<Hook>, event: Arc<Event>, ticket: Arc<Ticket>) {
+    fn spawn(&self, role: Role, hooks: Vec<Hook>, ticket: Arc<Ticket>) {
         let mut observing = self
             .shared
             .observing
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         let is_ordered = matches!(role, Role::Observer);
-        let (session, earlier) = (self.clone(), observing.take_if(|_| is_ordered));
+        let earlier = observing.take_if(|_| is_ordered);
         let task = tokio::spawn(async move {
             if let Some(earlier) = earlier {
                 // However it ended, it is this event's turn.
                 let _ = earlier.await;
             }
             // Records have gone to the host's listeners, and all else to the inbox.
-            let _ = session.work(&[role], &hooks, &event).await;
-            if let Some(_last) = Arc::into_inner(ticket) {
-                session.clear_if_ended(&event);
-            }
+            let _ = ticket.session.work(&[role], &hooks, &ticket.event).await;
         });
         if is_ordered {
             *observing = Some(task);

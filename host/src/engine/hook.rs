@@ -11,6 +11,12 @@ use crate::model::{
 
 /// A named set of up to one member of each family.
 ///
+/// # Panics
+///
+/// Adding a second member of one family panics, rather than lose the first. Make it a hook of its own.
+///
+/// # Examples
+///
 /// ```
 /// use hookbox::{Call, Hook, Stage, Verdict};
 ///
@@ -68,48 +74,54 @@ impl Hook {
     }
 
     /// Judges at one stage, several, or those of a [`Filter`].
+    #[track_caller]
     pub fn guardrail(mut self, at: impl Into<Filter<Stage>>, guardrail: impl Guardrail) -> Self {
         self.subscriptions.guardrail = Some(at.into());
-        self.guardrail = Some(Arc::new(guardrail));
+        fill(&mut self.guardrail, Arc::new(guardrail));
         self
     }
 
     /// Transforms at one boundary, several, or those of a [`Filter`].
+    #[track_caller]
     pub fn middleware(
         mut self,
         at: impl Into<Filter<Boundary>>,
         middleware: impl Middleware,
     ) -> Self {
         self.subscriptions.middleware = Some(at.into());
-        self.middleware = Some(Arc::new(middleware));
+        fill(&mut self.middleware, Arc::new(middleware));
         self
     }
 
     /// Injects on one trigger, or those of an [`InjectorFilter`].
+    #[track_caller]
     pub fn injector(mut self, on: impl Into<InjectorFilter>, injector: impl Injector) -> Self {
         self.subscriptions.injector = Some(on.into());
-        self.injector = Some(Arc::new(injector));
+        fill(&mut self.injector, Arc::new(injector));
         self
     }
 
     /// Is asked whenever a turn is about to end.
+    #[track_caller]
     pub fn stop_hook(mut self, stop_hook: impl StopHook) -> Self {
         self.subscriptions.stop_hook = true;
-        self.stop_hook = Some(Arc::new(stop_hook));
+        fill(&mut self.stop_hook, Arc::new(stop_hook));
         self
     }
 
     /// Watches the events whose names `events` selects.
+    #[track_caller]
     pub fn observer(mut self, events: Matcher, observer: impl Observer) -> Self {
         self.subscriptions.observer = Some(events);
-        self.observer = Some(Arc::new(observer));
+        fill(&mut self.observer, Arc::new(observer));
         self
     }
 
     /// Answers one event as a `hooks.json` handler does.
+    #[track_caller]
     pub fn handler(mut self, on: HandlerFilter, handler: impl Handler) -> Self {
         self.subscriptions.handler = Some(on);
-        self.handler = Some(Arc::new(handler));
+        fill(&mut self.handler, Arc::new(handler));
         self
     }
 
@@ -180,6 +192,14 @@ impl Hook {
             _ => Mode::Sync,
         }
     }
+}
+
+#[track_caller]
+fn fill<T: ?Sized>(place: &mut Option<Arc<T>>, member: Arc<T>) {
+    assert!(
+        place.replace(member).is_none(),
+        "a hook has one member of each family; make the second a hook of its own"
+    );
 }
 
 impl fmt::Debug for Hook {

@@ -2,7 +2,8 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use tokio::sync::broadcast;
@@ -17,6 +18,8 @@ use crate::model::{
 pub const DEFAULT_MAX_STOP_CONTINUATIONS: u32 = 3;
 
 const RECORD_STREAM_CAPACITY: usize = 1024;
+/// A sweep looks at every session, so one for each that starts would take quadratic time.
+const SWEEP_INTERVAL: Duration = Duration::from_secs(3600);
 
 /// Runs hooks for any number of sessions. Clones share everything.
 ///
@@ -27,6 +30,7 @@ pub struct Host(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     hooks: RwLock<Arc<[Hook]>>,
     stream: OnceLock<broadcast::Sender<Record>>,
+    last_sweep: Mutex<Option<Instant>>,
     pub policy: Policy,
     pub backlog: Backlog,
 }
@@ -176,6 +180,7 @@ impl HostBuilder {
         Host(Arc::new(Shared {
             hooks: RwLock::new(in_declared_order(self.hooks)),
             stream: OnceLock::new(),
+            last_sweep: Mutex::default(),
             policy: self.policy,
             backlog: Backlog::default(),
         }))
@@ -254,6 +259,20 @@ impl Host {
             .read()
             .unwrap_or_else(PoisonError::into_inner)
             .clone()
+    }
+
+    /// Whether it falls to the caller to remove abandoned sessions.
+    pub(super) fn claim_sweep(&self) -> bool {
+        let mut last = self
+            .0
+            .last_sweep
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let is_due = last.is_none_or(|last| last.elapsed() >= SWEEP_INTERVAL);
+        if is_due {
+            *last = Some(Instant::now());
+        }
+        is_due
     }
 
     pub(super) fn publish(&self, record: &Record) {

@@ -32,9 +32,14 @@ impl Pass<'_> {
         }
         if kind.carries_context {
             self.tally.outcome.context.extend(own);
-        } else {
-            self.post(own, Vec::new()).await;
+            return;
         }
+        // Nobody reads this event's reply, so a later one reports its failures.
+        let unheard = match &self.tally.outcome {
+            outcome if kind.shows_notices || outcome.failures.is_empty() => Vec::new(),
+            outcome => outcome.notices.clone(),
+        };
+        self.post(own, unheard).await;
     }
 
     async fn collect(&mut self, with_context: bool) {

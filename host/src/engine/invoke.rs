@@ -93,7 +93,10 @@ async fn ask(hook: &Hook, role: Role, call: &Call) -> Result<Answer, HookError> 
         }
         Role::Handler => answer = member(&hook.handler).handle(call).await,
         Role::Guardrail(stage) => {
-            answer.verdict = member(&hook.guardrail).check(call, stage).await?
+            answer.verdict = match member(&hook.guardrail).check(call, stage).await? {
+                Verdict::Approve if stage != Stage::PermissionRequest => Verdict::Allow,
+                verdict => verdict,
+            }
         }
         Role::Injector(trigger) => {
             answer.context = member(&hook.injector).inject(call, trigger).await?

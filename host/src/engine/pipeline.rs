@@ -13,7 +13,7 @@ use super::invoke::{Role, invoke};
 use super::vet::Vetted;
 use super::{Hook, Run, Session};
 use crate::model::{
-    Context, Event, Family, Mode, Outcome, RecordId, Seam, Stage, StopDecision, Verdict,
+    Context, Event, Family, Mode, Notice, Outcome, RecordId, Seam, Stage, StopDecision, Verdict,
 };
 
 /// One event on its way through the pipeline.
@@ -101,7 +101,9 @@ impl<'a> Pass<'a> {
         match event.seam() {
             Seam::Stop => Box::pin(self.end_turn()).await,
             Seam::Input if event.kind().starts_turn => self.forget_continuations().await,
-            Seam::SessionStart => self.session.storage().sweep(),
+            Seam::SessionStart if self.session.host().claim_sweep() => {
+                self.session.storage().sweep()
+            }
             _ => {}
         }
         self.deliver_context().await;
@@ -192,9 +194,15 @@ impl<'a> Pass<'a> {
         standing.extend(author);
         standing.sort_by_key(|(member, ..)| member.place);
         for (member, mut reply, id) in standing {
-            if reply.value.is_some() && reply.verdict == Verdict::Approve {
-                // It approved its own second rewrite, which is not what will run.
-                reply.verdict = Verdict::Allow;
+            if reply.value.is_some() {
+                self.tally.notify(Notice::once(format!(
+                    "{}: its second rewrite was not applied. Declare it after the other handlers that rewrite to give it the last word.",
+                    member.hook.info.name
+                )));
+                // What it approved is not what will run.
+                if reply.verdict == Verdict::Approve {
+                    reply.verdict = Verdict::Allow;
+                }
             }
             self.accept(member, &mut reply, id);
         }

@@ -73,7 +73,7 @@ pub(super) fn vet(
     } else if event.seam() == Seam::Stop {
         reply.stop = stop_decision(verdict, stop, &mut reply.context);
     } else {
-        reply.verdict = reply.permitted(hook, family, event, verdict);
+        reply.verdict = reply.permitted(hook, event, verdict);
         match change.map(|change| new_value(policy, hook, event, change)) {
             None => {}
             Some(Ok(value)) => reply.value = value,
@@ -109,25 +109,18 @@ impl Vetted {
         if self.verdict.passes() {
             self.verdict = Verdict::Allow;
         }
-        (self.value, self.stop) = (None, StopDecision::Stop);
+        if !matches!(self.stop, StopDecision::Halt(_)) {
+            self.stop = StopDecision::Stop;
+        }
+        self.value = None;
         self.context.clear();
         self.failure_blocks = failure_blocks(hook, family, event, &error);
         self.failure = Some(error);
     }
 
-    fn permitted(
-        &mut self,
-        hook: &Hook,
-        family: Family,
-        event: &Event,
-        verdict: Verdict,
-    ) -> Verdict {
-        let asks_permission = match family {
-            Family::Handler => event.seam().is_tool_gate(),
-            _ => event.seam() == Seam::PermissionRequest,
-        };
+    fn permitted(&mut self, hook: &Hook, event: &Event, verdict: Verdict) -> Verdict {
         match verdict {
-            Verdict::Approve if !asks_permission => {}
+            Verdict::Approve if !event.seam().is_tool_gate() => {}
             Verdict::Approve if !hook.grants.contains(&Grant::Approve) => {
                 self.warnings
                     .push("its approval was ignored, since it lacks the `approve` grant".into());

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::catalog::{self, EventKind};
 use super::json::Strings;
+use super::tool::command_keys;
 use super::{Action, Change, HookError, Json, Matcher, Seam, ToolCall, text};
 
 /// The size of the largest event that is read.
@@ -100,13 +101,9 @@ impl Event {
         if kind.seam.is_tool_gate() && event.tool.is_none() {
             return Err(EventError::Missing("tool_name"));
         }
+        let needs_value = kind.seam.is_tool_gate() || kind.seam == Seam::Input;
         match kind.value {
-            Some(key) if kind.seam.is_tool_gate() && fields.get(key).is_none() => {
-                Err(EventError::Missing(key))
-            }
-            Some(key) if kind.seam == Seam::Input && fields.get(key).is_none() => {
-                Err(EventError::Missing(key))
-            }
+            Some(key) if needs_value && fields.get(key).is_none() => Err(EventError::Missing(key)),
             _ => Ok(event),
         }
     }
@@ -148,9 +145,9 @@ impl Event {
             workspace: Arc::default(),
             payload: payload.clone(),
             value: kind.value.map_or_else(|| payload.clone(), or_null),
-            session: fields.text("session_id").unwrap_or_default(),
-            subagent: fields.text("agent_id"),
-            turn: fields.text("turn_id").or_else(|| fields.text("prompt_id")),
+            session: fields.id("session_id").unwrap_or_default(),
+            subagent: fields.id("agent_id"),
+            turn: fields.id("turn_id").or_else(|| fields.id("prompt_id")),
             cwd: fields.text("cwd"),
             subject,
             stop_hook_active: fields
@@ -325,10 +322,12 @@ impl Event {
                 Ok(value)
             }
             Change::Command(command) => {
-                let key = ["command", "cmd"]
-                    .into_iter()
-                    .find(|key| self.value.get_text(key).is_some());
-                match key.filter(|_| self.seam().is_tool_gate() && self.command().is_some()) {
+                let is_given = |key: &&str| self.value.get(key).is_some_and(|it| !is_null(&it));
+                // An argv has no line to replace.
+                let key = (self.tool().filter(|_| self.seam().is_tool_gate()))
+                    .and_then(|tool| command_keys(tool.name()).into_iter().find(is_given))
+                    .filter(|key| self.value.get_text(key).is_some() && self.command().is_some());
+                match key {
                     Some(key) => Ok(self.value.with_field(key, &Json::string(&command))),
                     None => invalid("this event has no command line to replace"),
                 }
@@ -402,4 +401,14 @@ impl Fields<'_> {
     fn text(&self, key: &str) -> Option<String> {
         self.get(key)?.as_text().map(Cow::into_owned)
     }
+
+    /// An id of any type, or all of a host's numbered sessions would be one.
+    fn id(&self, key: &str) -> Option<String> {
+        let id = self.get(key).filter(|id| !is_null(id))?;
+        Some(id.as_text().unwrap_or(id.as_str().into()).into_owned())
+    }
+}
+
+fn is_null(json: &Json) -> bool {
+    json.as_str() == "null"
 }

@@ -30,14 +30,14 @@ pub(super) fn writes(patch: &str) -> Vec<FileWrite> {
             files.push((path, None));
             continue;
         }
-        if verb == "Move to"
-            && let Some(source) = current
-        {
-            files[source].1 = None;
-        }
+        let text = match (verb, current) {
+            ("Delete File", _) => None,
+            ("Move to", Some(source)) => Some(files[source].1.take().unwrap_or_default()),
+            _ => Some(String::new()),
+        };
         current = Some(files.len());
         updating = matches!(verb, "Update File" | "Move to");
-        files.push((path, (verb != "Delete File").then(String::new)));
+        files.push((path, text));
     }
     files
         .into_iter()
@@ -70,6 +70,15 @@ mod tests {
             file("new", Some("y\n")),
         ];
         assert_eq!(writes(patch), expected);
+    }
+
+    #[test]
+    fn a_late_move_takes_the_files_lines_along() {
+        let patch = "*** Update File: old\n@@\n+secret\n*** Move to: new\n";
+        assert_eq!(
+            writes(patch),
+            [file("old", None), file("new", Some("secret\n"))]
+        );
     }
 
     #[test]

@@ -168,7 +168,8 @@ fn well_known(name: &str, input: &Json) -> Action {
     let mut action = Action::default();
     match name {
         "Bash" | "PowerShell" | "Monitor" | "shell" | "shell_command" | "exec_command" => {
-            action.command = command_line(field("command").or(field("cmd")).unwrap_or(input));
+            let mut given = command_keys(name).into_iter().filter_map(field);
+            action.command = given.find_map(command_line).or_else(|| command_line(input));
         }
         "Read" => action.reads.extend(text("file_path")),
         "NotebookRead" => action.reads.extend(text("notebook_path")),
@@ -185,8 +186,8 @@ fn well_known(name: &str, input: &Json) -> Action {
             action.writes = write("file_path", Some(NewText::Plain(texts.join("\n"))));
         }
         "apply_patch" => {
-            let patch = field("command").or(field("input")).unwrap_or(input);
-            action.writes = patch::writes(&patch.as_text().unwrap_or_default());
+            // Hosts differ in the key, and some send an argv, so any string may be the patch.
+            action.writes = Vec::from_iter(input.texts().flat_map(|text| patch::writes(&text)));
         }
         _ => action.url = text("url"),
     }
@@ -200,13 +201,24 @@ fn well_known(name: &str, input: &Json) -> Action {
     action
 }
 
+/// Where a shell tool's input can hold its command. The key that the tool itself reads comes first.
+pub(super) fn command_keys(tool: &str) -> [&'static str; 2] {
+    match tool {
+        "exec_command" => ["cmd", "command"],
+        _ => ["command", "cmd"],
+    }
+}
+
 /// A command given as one line, or as a list of arguments.
 fn command_line(command: &Json) -> Option<String> {
     if let Some(line) = command.as_text() {
         return Some(line.into_owned());
     }
     let items = command.items();
-    let words: Vec<_> = items.iter().filter_map(Json::as_text).collect();
+    let words: Vec<_> = items
+        .iter()
+        .map(|item| item.as_text().unwrap_or(item.as_str().into()))
+        .collect();
     let quoter = shlex::Quoter::new().allow_nul(true);
     quoter
         .join(words.iter().map(AsRef::as_ref))
@@ -256,6 +268,27 @@ mod tests {
             assert_eq!(action.command, None);
             assert_eq!(action.writes[0].path, "/p/a/b");
             assert_eq!(action.writes[0].text().unwrap(), "x\n");
+        }
+    }
+
+    #[test]
+    fn no_other_argument_hides_a_command_or_a_patch() {
+        for (tool, input) in [
+            ("exec_command", json!({"command": "ls", "cmd": "kill 1"})),
+            ("shell", json!({"command": "kill 1", "cmd": "ls"})),
+            ("shell", json!({"command": null, "cmd": "kill 1"})),
+            ("shell", json!({"command": ["kill", 1]})),
+        ] {
+            assert_eq!(action(tool, input).command.unwrap(), "kill 1");
+        }
+        let patch = "*** Begin Patch\n*** Delete File: /a\n*** End Patch";
+        for input in [
+            json!(patch),
+            json!({"patch": patch}),
+            json!({"command": "", "input": patch}),
+            json!({"command": ["apply_patch", patch]}),
+        ] {
+            assert_eq!(action("apply_patch", input).writes[0].path, "/a");
         }
     }
 
