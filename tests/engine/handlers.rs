@@ -111,6 +111,24 @@ async fn a_rewrite_on_a_permission_request_faces_the_tools_guards() {
 }
 
 #[tokio::test]
+async fn a_rewrite_on_a_permission_request_faces_the_tools_handlers() {
+    let objects = handler("h", on("PreToolUse"), |call| {
+        let event = call.event();
+        let name = event.json().get_text("hook_event_name").unwrap();
+        says(block(&format!("{name} {}", event.command().unwrap())))
+    });
+    let rewrites = rewriter("; evil", "PermissionRequest", Verdict::Approve);
+    let call = ToolCall::shell("ls");
+
+    let run = session([rewrites, objects.clone()]).run();
+    let outcome = run.permission_request(&call).await;
+    assert_eq!(outcome.verdict, block("PreToolUse ls; evil"));
+
+    let outcome = session([objects]).run().permission_request(&call).await;
+    assert!(outcome.verdict.passes() && outcome.records.is_empty());
+}
+
+#[tokio::test]
 async fn a_handlers_own_failure_warns_but_one_that_never_ran_blocks_tools() {
     let exits = handler("h", on("PreToolUse"), |_| {
         HookError::Exit("status 1".into()).into()

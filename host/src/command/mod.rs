@@ -21,11 +21,11 @@ pub use mcp::McpClient;
 #[cfg(feature = "cli")]
 pub(crate) use pin::Stamp;
 pub use pin::{Gap, LaunchProblem, Pin, PinError, PinnedFile};
+#[cfg(feature = "cli")]
+pub(crate) use recursion::runs_hookbox;
 #[doc(hidden)]
 pub use run::CommandHandler;
 pub use run::Runner;
-#[cfg(feature = "cli")]
-pub(crate) use recursion::runs_hookbox;
 #[cfg(feature = "cli")]
 pub(crate) use run::environment::ALWAYS as ALWAYS_PASSED;
 pub use spec::{Action, HandlerSpec, OnFailure, Site};

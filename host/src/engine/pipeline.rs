@@ -83,6 +83,7 @@ impl<'a> Pass<'a> {
         }
         if rewritten && event.seam() == Seam::PermissionRequest {
             // The tool's own guards passed a value that is no longer the one that will run.
+            Box::pin(self.ask_tool_handlers_again()).await;
             self.judge(Stage::ToolInput, &event).await;
         }
         if let Some(pardons) = &self.session.policy().pardons {
@@ -113,8 +114,12 @@ impl<'a> Pass<'a> {
 
     /// The members that the event waits for in this role.
     pub fn members_in(&self, family: Family) -> Vec<Member<'a>> {
+        self.members_for(family, &self.event)
+    }
+
+    fn members_for(&self, family: Family, event: &Event) -> Vec<Member<'a>> {
         let runs = |member: &Member| {
-            member.hook.mode(family) == Mode::Sync && member.hook.runs(family, &self.event)
+            member.hook.mode(family) == Mode::Sync && member.hook.runs(family, event)
         };
         self.members.iter().copied().filter(runs).collect()
     }
@@ -205,6 +210,18 @@ impl<'a> Pass<'a> {
                 }
             }
             self.accept(member, &mut reply, id);
+        }
+    }
+
+    /// Only their objections count, since the rest of what they say was for the tool call itself.
+    async fn ask_tool_handlers_again(&mut self) {
+        let event = Arc::new(self.event.as_tool_call());
+        let asked = self.members_for(Family::Handler, &event);
+        let calls = asked
+            .iter()
+            .map(|member| invoke(self.session, member.hook, Role::Handler, &event));
+        for (member, (reply, record)) in asked.iter().zip(join_all(calls).await) {
+            self.tally.count(*member, &reply, record);
         }
     }
 

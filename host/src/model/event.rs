@@ -362,6 +362,18 @@ impl Event {
         event
     }
 
+    /// This permission request as the `PreToolUse` event of the same call.
+    pub(crate) fn as_tool_call(&self) -> Self {
+        let kind = *catalog::find("PreToolUse").expect("the name is in the catalogue");
+        let name = Json::string(kind.name);
+        Self {
+            kind,
+            name: kind.name.into(),
+            payload: self.payload.with_field("hook_event_name", &name),
+            ..self.clone()
+        }
+    }
+
     /// The text with which a stop hook continues this turn, as input to judge.
     pub(crate) fn continuation(&self, text: &str) -> Self {
         const KIND: EventKind = EventKind::new("StopContinuation", Seam::Input)

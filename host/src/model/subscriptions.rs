@@ -117,6 +117,13 @@ impl InjectorFilter {
     }
 }
 
+impl HandlerFilter {
+    /// Whether it is asked about the tool input that an approval at `seam` rewrites.
+    fn follows_up(&self, seam: Seam) -> bool {
+        seam == Seam::PermissionRequest && self.event == "PreToolUse" && !self.background
+    }
+}
+
 impl Subscriptions {
     /// Whether events of this kind can involve the hook, whatever their tool.
     pub fn concerns(&self, kind: &EventKind) -> bool {
@@ -140,7 +147,7 @@ impl Subscriptions {
             || self
                 .handler
                 .as_ref()
-                .is_some_and(|filter| filter.event == kind.name)
+                .is_some_and(|filter| filter.event == kind.name || filter.follows_up(kind.seam))
     }
 
     /// Whether `event` can involve the hook, itself or through what other hooks reply.
@@ -153,6 +160,9 @@ impl Subscriptions {
                 .guardrail
                 .as_ref()
                 .is_some_and(|filter| filter.selects(follow_up, event))
+            || self.handler.as_ref().is_some_and(|filter| {
+                filter.follows_up(event.seam()) && event.is_selected_by(&filter.matcher)
+            })
     }
 
     /// Whether the hook is subscribed to `event` in this role.
