@@ -11,4 +11,10 @@ export default defineConfig(
     // tsc checks names, and knows which globals each kind of code has.
     rules: { "no-undef": "off" },
   },
+  {
+    // These stand for other people's hooks, which are CommonJS and read untyped JSON.
+    files: ["tests/bench/peers/**", "tests/commands/jobs/hooks/**"],
+    extends: [typescript.configs.disableTypeChecked],
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
 );

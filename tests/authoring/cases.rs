@@ -91,13 +91,68 @@ fn files_as_editors_and_agents_save_them_are_read() {
     );
     let input = r#"{"command": "field", "note": "a\ud800b"}"#;
     world.write("e.json", format!("\u{feff}{{\"hook_event_name\": \"PreToolUse\",\r\n\"tool_name\": \"Bash\", \"tool_input\": {input}}}"));
-    world.write("src/lib.rs", "");
-    let wasm = std::fs::File::open(world.project.join("plugin.wasm")).unwrap();
-    wasm.set_modified(std::time::UNIX_EPOCH).unwrap();
-    assert_shows(
-        &world.hookbox(&["test"]).succeeded().stderr,
-        &["lib.rs is newer than plugin.wasm"],
+    world.hookbox(&["test"]).succeeded();
+}
+
+#[test]
+fn a_plugin_that_is_older_than_its_source_is_pointed_out() {
+    for (file, is_source) in [
+        ("src/lib.rs", true),
+        ("requirements.txt", true),
+        ("venv/lib/a.py", false),
+        ("notes.md", false),
+    ] {
+        let world = project("");
+        world.write("plugin.toml", "");
+        for old in ["plugin.toml", "plugin.wasm"] {
+            let old = std::fs::File::open(world.project.join(old)).unwrap();
+            old.set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
+        world.write(file, "");
+        for args in [&["inspect"][..], &["inspect", "plugin.wasm"]] {
+            let notes = world.hookbox(args).succeeded().stderr;
+            let note = format!("{file} is newer than plugin.wasm");
+            assert_eq!(notes.contains(&note), is_source, "{file}: {notes}");
+        }
+    }
+}
+
+#[test]
+fn a_refused_config_and_an_unsubscribed_event_are_outcomes_of_their_case() {
+    let world = World::new();
+    world.write(
+        "cases.toml",
+        r#"case = [
+            { name = "wanted", config = { typo = 1 }, command = "ls", expect = "error", reason = "typo" },
+            { name = "unwanted", config = { typo = 1 }, command = "ls" },
+            { name = "unheard", event = "Notification", expect = "block" },
+        ]"#,
     );
+    let output = world.hookbox(&["test", "--plugin=builtin:secret-guard", "--agent=claude"]);
+    assert_shows(
+        &output.stdout,
+        &[
+            "ok   claude wanted",
+            "got      error: while starting, it",
+            "got      allow\n       cause    the plugin is not subscribed",
+            "1 passed, 2 failed",
+        ],
+    );
+}
+
+#[test]
+fn a_wrong_argument_is_explained() {
+    let world = project("");
+    for (args, cause) in [
+        (&["test", "plugin.wasm"][..], "name a plugin's folder"),
+        (&["inspect", "oci://localhost/p"], "an address, not a file"),
+        (
+            &["push", "plugin.wasm", "oci://localhost/p"],
+            "write oci://REGISTRY/NAME:TAG",
+        ),
+    ] {
+        world.hookbox(args).failed_with(cause);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What an author is told when something is wrong.
 
 use std::fs;
+use std::process::Command;
 
 use hookbox::{Host, Plugin, Runtime, ToolCall, Verdict};
 
@@ -96,7 +97,7 @@ fn a_manifest_that_disagrees_with_the_code_leaves_the_old_plugin() {
             allows.as_str(),
             "has a [stop_hook] table",
         ),
-        ("[guardrail]", &observes, "add a [observer] table"),
+        ("[guardrail]", &observes, "add the table [observer]"),
         ("[guardrail]", &reads, "add \"history\" to `grants`"),
         (
             "[guardrail]",
@@ -138,6 +139,10 @@ fn javascript_that_cannot_be_built_is_shown_with_its_place() {
             "`guardrail` must be a function",
         ),
         (
+            &format!("{guard}\nexport function stop_hook() {{}}"),
+            "export the function as `stopHook`",
+        ),
+        (
             "export default function () {}",
             "export function guardrail(event)",
         ),
@@ -158,6 +163,43 @@ fn python_that_cannot_be_loaded_is_shown_with_its_place() {
     workshop
         .build("p")
         .failed_with("No module named 'pip' at rules.py:2, from plugin.py:1");
+}
+
+#[test]
+fn a_python_unit_test_is_told_what_it_lacks() {
+    let workshop = Workshop::new();
+    workshop.start("p", "python", &[]);
+    let test = "import hookbox, plugin
+event = hookbox.Event(command='npm publish')
+print(plugin.check(event).kind)
+event.tool";
+    let mut python = Command::new("python3");
+    python.args(["-c", test]).env("PYTHONPATH", ".hookbox-sdk");
+    let output = feed(python.current_dir(workshop.project.join("p")), b"");
+    assert_eq!(output.stdout, "block\n");
+    assert!(
+        output.stderr.contains("name each part in Event(...)"),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn a_large_javascript_bundle_shows_its_log_and_exception_for_little_fuel() {
+    let workshop = Workshop::new();
+    let rules: String = (0..5000).map(|n| format!("() => {n},\n")).collect();
+    let rules = format!("export default [{rules}];");
+    let source = "import rules from './rules.js';
+        export const guardrail = () => (console.log(new Set([1])), rules[9999]());";
+    let cases = "[[case]]\ncommand = 'ls'\nexpect = 'error'\nreason = 'plugin.js:2'\n\
+                 log = '[1]'\nmax_fuel = 5_000_000";
+    let files = [
+        ("plugin.js", source),
+        ("rules.js", &rules),
+        ("cases.toml", cases),
+    ];
+    workshop.start("large", "js", &files);
+    workshop.build_once("large");
+    workshop.hookbox(&["test", "large"]).succeeded();
 }
 
 /// The reason that the guard in `source` gives for each shell command.
@@ -200,6 +242,7 @@ async fn an_odd_answer_in_javascript_closes_the_gate() {
           surrogate: () => block("a\ud800"),
           thrown: () => { throw "plain"; },
           file: () => readFile("/nowhere/a"),
+          relative: () => readFile("a"),
           globals: () => block(join(new URL("https://Bücher.example/a").host, structuredClone(["b"])[0])),
         };
         export const guardrail = (event) => answers[event.command]();"#;
@@ -212,9 +255,10 @@ async fn an_odd_answer_in_javascript_closes_the_gate() {
         ("reasonless", "a reason must be a string"),
         ("surrogate", "a\u{fffd}"),
         ("thrown", "plain"),
-        ("file", "cannot read /nowhere/a: Error: no grant covers it"),
+        ("file", "cannot read /nowhere/a: no grant covers it"),
+        ("relative", "cannot read a: the path must be absolute"),
         ("globals", "xn--bcher-kva.example/b"),
-        ("absent", "at plugin.js:17"),
+        ("absent", "at plugin.js:18"),
     ];
     assert_reasons("js", "plugin.js", source, &cases).await;
 }

@@ -65,7 +65,7 @@ fn follow(page: &str, fence: &str, file: &str, most_lines: usize) {
         [(fence, source.as_str())],
         "the page shows the code that was built"
     );
-    assert!(source.lines().filter(|line| !line.is_empty()).count() <= most_lines);
+    assert!(source.lines().count() <= most_lines);
     assert!(
         registry
             .tagged("team/no-publish", "0.1.0")

@@ -85,6 +85,9 @@ export async function survey(source, sdk) {
     minifyWhitespace: true,
   });
   const output = metafile.outputs["bundle.js"];
+  if (output?.exports.includes("stop_hook")) {
+    throw new Error("`stop_hook` is the table in plugin.toml; export the function as `stopHook`");
+  }
   const code = outputFiles[0]?.text ?? "";
   return {
     warnings: explain(warnings, "warning"),
@@ -128,7 +131,8 @@ export async function bundle(source, sdk, plugin, imports) {
   );
   const hidden = ["<stdin>", relative(".", sdk), relative(".", TOOLS)];
   const places = placesOf(code, map, hidden);
-  const table = `function hookboxPlaces() { return ${quoted(JSON.stringify(places))}; }`;
+  const lines = places.map((line) => JSON.stringify(line));
+  const table = `function hookboxPlaces() { return ${JSON.stringify(lines)}; }`;
   return { code: `${code}\n${table}\n`, places };
 }
 
@@ -138,7 +142,7 @@ export async function bundle(source, sdk, plugin, imports) {
  * @param {string} code
  * @param {string} json
  * @param {string[]} hidden Prefixes of sources that are not the author's concern.
- * @returns {import("../src/places.ts").Places}
+ * @returns {import("../src/places.ts").Places[]}
  */
 function placesOf(code, json, hidden) {
   /** @type {unknown} */

@@ -4,10 +4,7 @@ import type { Change, Decision, Injection, Verdict } from "./answers.ts";
 import { type Json, lazyEvent } from "./event.ts";
 import type * as handlers from "./handlers.ts";
 import { type Imports, link, text } from "./host.ts";
-import { type Places, whereIn } from "./places.ts";
-
-/** `Places` as JSON. The build appends it to the bundle, and only a failure parses it. */
-declare function hookboxPlaces(): string;
+import { whereIn } from "./places.ts";
 
 /** A value of a WIT variant. */
 interface Variant {
@@ -21,7 +18,7 @@ const snakeCase = (name: string) => name.replaceAll("-", "_");
 
 function describe(error: unknown): string {
   const stack = error instanceof Error ? (error.stack ?? "") : "";
-  return String(error) + whereIn(stack, JSON.parse(hookboxPlaces()) as Places);
+  return String(error) + whereIn(stack);
 }
 
 /** Wraps the export called `name`, so that whatever goes wrong reaches the host as text. */

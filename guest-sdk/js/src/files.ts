@@ -4,16 +4,22 @@ import { type Descriptor, host, text } from "./host.ts";
 
 const CHUNK = 65536n;
 
-const codeOf = (error: unknown) => String((error as { payload?: unknown }).payload ?? error);
+/** WASI's code for a failure, or else its message. */
+function codeOf(error: unknown): string {
+  const { payload, message } = error as { payload?: string; message?: string };
+  return payload ?? message ?? String(error);
+}
 
 /** Opens `path` through the innermost granted folder that holds it. */
 function open(path: string, write: boolean): Descriptor {
+  if (!path.startsWith("/"))
+    throw new Error("the path must be absolute; start it with event.project");
   const [granted] = host()
     .preopens.getDirectories()
     .map(([folder, name]) => ({ folder, prefix: name.replace(/\/?$/, "/") }))
     .filter(({ prefix }) => path.startsWith(prefix))
     .sort((a, b) => b.prefix.length - a.prefix.length);
-  if (!granted) throw new Error("no grant covers it, or the path is not absolute");
+  if (!granted) throw new Error("no grant covers it");
   return granted.folder.openAt(
     { symlinkFollow: true },
     text(path.slice(granted.prefix.length), "a path"),

@@ -26,10 +26,15 @@ export const state = {
   keys: (): string[] => host().state.keys(),
 };
 
+/** JSON would show any of these as `{}`. */
+function listCollections(_key: string, value: unknown): unknown {
+  return value instanceof Map || value instanceof Set ? [...value] : value;
+}
+
 function show(value: unknown): string {
   if (typeof value !== "object" || value === null || value instanceof Error) return String(value);
   try {
-    return JSON.stringify(value);
+    return JSON.stringify(value, listCollections);
   } catch {
     // A cycle or a BigInt is no reason to fail the call.
     return Object.prototype.toString.call(value);

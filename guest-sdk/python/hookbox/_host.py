@@ -1,5 +1,6 @@
 """The component's imports, which exist only while a call is in progress."""
 
+import sys
 from typing import Any, NoReturn
 
 
@@ -13,6 +14,11 @@ class _Imports:
     history: Any
 
     def __getattr__(self, name: str) -> NoReturn:
+        if sys.platform != "wasi":
+            raise RuntimeError(
+                f"a unit test has no {name} to read; name each part in Event(...), "
+                "or test this with `hookbox test`"
+            )
         if "event" in vars(self):
             raise RuntimeError(f'this needs grants = ["{name}"] in plugin.toml')
         raise RuntimeError(

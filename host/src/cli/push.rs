@@ -6,9 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::terminal::{self, GOOD};
-use crate::model::Digest;
+use super::trial::Candidate;
 use crate::trust::remote;
-use crate::wasm;
 
 /// Publish a plugin to an OCI registry, with the credentials of `docker login`
 #[derive(clap::Args)]
@@ -16,29 +15,22 @@ pub(super) struct Args {
     /// Where to publish it: oci://REGISTRY/NAME:TAG
     target: String,
     /// The plugin, or the folder that it was built in
-    #[arg(default_value = "plugin.wasm")]
+    #[arg(default_value = ".")]
     plugin: PathBuf,
 }
 
 impl Args {
     pub(super) fn execute(self) -> Result<ExitCode> {
-        let Self { target, mut plugin } = self;
-        if plugin.is_dir() {
-            plugin.push("plugin.wasm");
-        }
-        let shown = plugin.display();
-        let bytes = std::fs::read(&plugin).with_context(|| {
-            format!("cannot read {shown}; run `hookbox build`, or name the plugin's file")
-        })?;
-        let inspection =
-            wasm::inspect(&bytes).with_context(|| format!("{shown} was not pushed"))?;
-        terminal::step(&format!("Pushing {shown}"), || {
-            remote::push(&target, &bytes, &inspection)
-                .with_context(|| format!("cannot push to {target}"))
+        let Self { target, plugin } = self;
+        let failure = || format!("cannot push to {target}");
+        let reference = remote::reference(&target).with_context(failure)?;
+        let plugin = Candidate::read(&plugin).context("nothing was pushed")?;
+        terminal::step("Pushing the plugin", || {
+            remote::push(&reference, &plugin.wasm, &plugin.inspection).with_context(failure)
         })?;
         anstream::println!(
-            "{GOOD}Pushed{GOOD:#} {shown} with sha256 {}",
-            Digest::of(&bytes)
+            "{GOOD}Pushed{GOOD:#} the plugin with sha256 {}",
+            plugin.digest
         );
         anstream::println!("To use it: hookbox add {target}");
         Ok(ExitCode::SUCCESS)

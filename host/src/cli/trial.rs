@@ -1,4 +1,4 @@
-//! Trying a plugin that nobody has approved, for `test`, `inspect` and `replay`.
+//! Trying a plugin that nobody has approved, for `test`, `inspect`, `replay` and `push`.
 
 use std::fs::File;
 use std::io::Read;
@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::terminal;
+use super::{build, terminal};
 use crate::engine::{Host, HostBuilder, Session};
 use crate::model::{
     Digest, Ending, EntryKind, Event, Grant, Grants, Json, Record, Status, Workspace,
@@ -62,6 +62,12 @@ fn bundled(name: &str) -> Result<Vec<u8>> {
 }
 
 fn read_file(source: &Path) -> Result<Vec<u8>> {
+    if source.to_string_lossy().contains("://") {
+        bail!(
+            "{} is an address, not a file; `hookbox add` downloads a plugin, and shows it before asking",
+            source.display()
+        );
+    }
     let path = if source.is_dir() {
         source.join("plugin.wasm")
     } else {
@@ -80,6 +86,12 @@ fn read_file(source: &Path) -> Result<Vec<u8>> {
                 .read_to_end(&mut wasm)
         })
         .with_context(|| format!("cannot read {}", path.display()))?;
+    if let Some(changed) = build::newer_source(&path) {
+        terminal::note(&format!(
+            "{} is newer than plugin.wasm; run `hookbox build`",
+            changed.display()
+        ));
+    }
     Ok(wasm)
 }
 
@@ -114,7 +126,7 @@ pub(super) struct Bench {
 }
 
 /// All that came of one event.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(super) struct Observation {
     /// A verdict's name, how a turn ended, or `error` if a hook failed.
     pub result: &'static str,
@@ -125,6 +137,17 @@ pub(super) struct Observation {
     /// `None` if no plugin was called.
     pub fuel: Option<u64>,
     pub duration_us: u64,
+}
+
+impl Observation {
+    /// That of a plugin which could not be called.
+    pub fn error(cause: &str) -> Self {
+        Self {
+            result: "error",
+            reason: Some(cause.into()),
+            ..Self::default()
+        }
+    }
 }
 
 impl Bench {

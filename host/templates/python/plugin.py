@@ -1,12 +1,10 @@
 import re
 
-import hookbox
+from hookbox import Event, Verdict, allow, block, guardrail
 
 PUBLISH = re.compile(r"\bnpm\s+publish\b")
 
 
-@hookbox.guardrail
-def check(event: hookbox.Event) -> hookbox.Verdict:
-    if PUBLISH.search(event.command or ""):
-        return hookbox.block("Publish from CI.")
-    return hookbox.allow()
+@guardrail
+def check(event: Event) -> Verdict:
+    return block("Publish from CI.") if PUBLISH.search(event.command or "") else allow()

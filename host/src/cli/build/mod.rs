@@ -6,6 +6,7 @@ mod language;
 mod python;
 mod rust;
 pub(super) mod sdk;
+mod stale;
 mod tools;
 mod world;
 
@@ -20,6 +21,7 @@ use tempfile::TempDir;
 use wasm_encoder::{ComponentSection, CustomSection};
 
 pub(super) use self::language::Language;
+pub(super) use self::stale::newer_source;
 use super::terminal::{DIM, GOOD};
 use crate::model::{Digest, Family, Grant, text};
 use crate::wasm::{self, Inspection, MANIFEST_SECTION, Manifest};
@@ -139,7 +141,7 @@ fn check_agreement(inspection: &Inspection) -> Result<()> {
         .find(|family| called.contains(&(**family, false)))
     {
         Some(family) => bail!(
-            "the code's {family} would never be called; add a [{family}] table to plugin.toml"
+            "the code's {family} would never be called; add the table [{family}] to plugin.toml"
         ),
         None => Ok(()),
     }

@@ -47,6 +47,11 @@ impl Setting {
 /// Reads the cases in `folder`.
 pub(super) fn read(folder: &Path) -> Result<Vec<Case>> {
     let path = folder.join("cases.toml");
+    ensure!(
+        path.exists(),
+        "there is no {}; name a plugin's folder, or make one with `hookbox new`",
+        path.display()
+    );
     let read = || {
         ensure!(
             fs::metadata(&path)?.len() <= MAX_BYTES,

@@ -8,18 +8,17 @@ mod world;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
 
 use super::terminal::{self, BAD, GOOD};
-use super::trial::{self, Bench, Candidate};
+use super::trial::{self, Bench, Candidate, Observation};
 use crate::agent::Agent;
-use crate::engine::Host;
+use crate::engine::{Hook, Host};
 use crate::model::{Grant, Grants, Json, Seam};
-use crate::wasm::{PreparedPlugin, Runtime};
+use crate::wasm::{PluginError, Runtime};
 use cases::Case;
 use report::{Report, StepReport};
 use stimulus::Turn;
@@ -55,8 +54,15 @@ struct Runner<'a> {
     args: &'a Args,
     candidate: Candidate,
     runtime: Runtime,
-    /// For each config and set of grants that a case asks for, the plugin and the grants that it got.
-    prepared: BTreeMap<(String, Grants), (PreparedPlugin, Grants)>,
+    /// For each config and set of grants that a case asks for.
+    prepared: BTreeMap<(String, Grants), Prepared>,
+}
+
+#[derive(Clone)]
+struct Prepared {
+    /// Or why its `init` failed, which a case may expect.
+    hook: Result<Hook, String>,
+    grants: Grants,
 }
 
 impl Args {
@@ -68,12 +74,6 @@ impl Args {
                 .is_none_or(|filter| case.name.contains(filter))
         });
         let candidate = Candidate::read(self.plugin.as_ref().unwrap_or(&self.dir))?;
-        if let (None, Some(source)) = (&self.plugin, newer_source(&self.dir)) {
-            terminal::note(&format!(
-                "{} is newer than plugin.wasm; run `hookbox build`",
-                source.display()
-            ));
-        }
         let runner = Runner {
             args: &self,
             candidate,
@@ -136,12 +136,12 @@ impl Runner<'_> {
     }
 
     async fn run<'a>(&mut self, case: &'a Case, agent: Agent) -> Result<Report<'a>> {
-        let (plugin, grants) = self.prepare(case)?.clone();
+        let Prepared { hook, grants } = self.prepare(case)?.clone();
         let world = World::new(&grants, &case.setting.files)?;
         let bench = Bench::new(
             Host::builder()
                 .workspace(world.workspace())
-                .hook(plugin.hook(&self.runtime)),
+                .hooks(hook.clone()),
         );
         let session = bench
             .host
@@ -163,7 +163,10 @@ impl Runner<'_> {
                 .context("the agent has no such event")?;
             let event = agent.parse(world.enter(&payload).as_str(), None)?;
             let seam = event.seam();
-            let seen = world.leave(bench.observe(&session, event).await);
+            let seen = match &hook {
+                Ok(_) => world.leave(bench.observe(&session, event).await),
+                Err(cause) => Observation::error(cause),
+            };
             turn = match seam {
                 Seam::Stop if seen.result == "continue" => Turn {
                     is_continued: true,
@@ -189,47 +192,25 @@ impl Runner<'_> {
         Ok(report)
     }
 
-    fn prepare(&mut self, case: &Case) -> Result<&(PreparedPlugin, Grants)> {
+    fn prepare(&mut self, case: &Case) -> Result<&Prepared> {
         let config = Json::from_serialize(&case.setting.config)?;
         let asked = &self.candidate.inspection.grants() | &case.setting.grants;
-        Ok(
-            match self.prepared.entry((config.to_string(), asked.clone())) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => {
-                    let grants = trial::allowed_grants(asked, &self.args.grants, World::contains);
-                    let world = World::new(&grants, &case.setting.files)?;
-                    new.insert((
-                        self.candidate
-                            .prepare(config, grants.clone(), world.workspace())?,
-                        grants,
-                    ))
-                }
+        let new = match self.prepared.entry((config.to_string(), asked.clone())) {
+            Entry::Occupied(known) => return Ok(known.into_mut()),
+            Entry::Vacant(new) => new,
+        };
+        let grants = trial::allowed_grants(asked, &self.args.grants, World::contains);
+        let world = World::new(&grants, &case.setting.files)?;
+        let hook = match self
+            .candidate
+            .prepare(config, grants.clone(), world.workspace())
+        {
+            Ok(plugin) => Ok(plugin.hook(&self.runtime)),
+            Err(error) => match error.downcast_ref() {
+                Some(PluginError::Init(cause)) => Err(format!("while starting, it {cause}")),
+                _ => return Err(error),
             },
-        )
+        };
+        Ok(new.insert(Prepared { hook, grants }))
     }
-}
-
-/// A source file in `folder` that changed after the plugin was built.
-fn newer_source(folder: &Path) -> Option<PathBuf> {
-    let modified = |path: &Path| path.metadata().ok()?.modified().ok();
-    let built = modified(&folder.join("plugin.wasm"))?;
-    let is_own = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "target" || name == "node_modules")
-    };
-    let is_source = |path: &Path| {
-        let extension = path.extension().unwrap_or_default();
-        path.ends_with("plugin.toml")
-            || ["rs", "js", "ts", "py", "c", "h"]
-                .iter()
-                .any(|known| extension == *known)
-    };
-    let entries = WalkDir::new(folder)
-        .max_depth(4)
-        .into_iter()
-        .filter_entry(is_own);
-    entries
-        .flatten()
-        .map(walkdir::DirEntry::into_path)
-        .find(|path| is_source(path) && modified(path) > Some(built))
 }

@@ -11,6 +11,7 @@ use crate::cli::trial::Observation;
 use crate::model::text::{clip, printable, printable_lines};
 
 const MAX_SHOWN_BYTES: usize = 4 << 10;
+const NOT_SUBSCRIBED: &str = "the plugin is not subscribed to this event; see `hookbox inspect`";
 
 /// One case under one agent.
 #[derive(Serialize)]
@@ -76,6 +77,9 @@ impl Report<'_> {
                 };
                 detail(out, "expected", &format!("{subject}{expected}"))?;
                 detail(out, "got", actual)?;
+            }
+            if !differences.is_empty() && seen.fuel.is_none() && seen.result != "error" {
+                detail(out, "cause", NOT_SUBSCRIBED)?;
             }
             if verbose {
                 detail(out, "result", seen.result)?;

@@ -72,12 +72,17 @@ pub(crate) fn fetch(source: &str) -> Result<Vec<u8>, RemoteError> {
     })
 }
 
-/// Uploads a plugin to an `oci://` address.
-pub(crate) fn push(target: &str, wasm: &[u8], plugin: &Inspection) -> Result<(), RemoteError> {
-    transfer(registry::push(&reference(target)?, wasm, plugin))
+/// Uploads a plugin to a registry.
+pub(crate) fn push(
+    target: &Reference,
+    wasm: &[u8],
+    plugin: &Inspection,
+) -> Result<(), RemoteError> {
+    transfer(registry::push(target, wasm, plugin))
 }
 
-fn reference(address: &str) -> Result<Reference, RemoteError> {
+/// Parses an `oci://` address.
+pub(crate) fn reference(address: &str) -> Result<Reference, RemoteError> {
     let invalid = |cause: &str| RemoteError::Reference(cause.to_owned());
     let name = address
         .strip_prefix("oci://")
