@@ -187,18 +187,25 @@ event.tool";
 fn a_large_javascript_bundle_shows_its_log_and_exception_for_little_fuel() {
     let workshop = Workshop::new();
     let rules: String = (0..5000).map(|n| format!("() => {n},\n")).collect();
-    let rules = format!("export default [{rules}];");
-    let source = "import rules from './rules.js';
-        export const guardrail = () => (console.log(new Set([1])), rules[9999]());";
-    let cases = "[[case]]\ncommand = 'ls'\nexpect = 'error'\nreason = 'plugin.js:2'\n\
-                 log = '[1]'\nmax_fuel = 5_000_000";
+    let rules = format!(
+        "const rules = [{rules}];
+        export const dive = (depth) => (depth > 0 ? dive(depth - 1) : rules[9999]()) + 1;"
+    );
+    let source = "import { dive } from 'rules';
+        export const guardrail = () => (console.log(new Set([1])), dive(20));";
+    let cases = "[[case]]
+        command = 'ls'
+        expect = 'error'
+        reason = 'from plugin.js:2'
+        log = '[1]'
+        max_fuel = 5_000_000";
     let files = [
         ("plugin.js", source),
-        ("rules.js", &rules),
+        ("node_modules/rules/index.js", &rules),
         ("cases.toml", cases),
     ];
     workshop.start("large", "js", &files);
-    workshop.build_once("large");
+    workshop.build("large").succeeded();
     workshop.hookbox(&["test", "large"]).succeeded();
 }
 

@@ -14,6 +14,9 @@ declare function hookboxPlaces(): string[];
 
 const MAX_FRAMES = 3;
 
+// QuickJS keeps 10 frames by default, which a dependency can fill by itself. This is its most.
+Object.assign(Error, { stackTraceLimit: 64 });
+
 /** Such as ` at rules.ts:3, from plugin.ts:8`, for the innermost frames of a QuickJS stack. */
 export function whereIn(stack: string): string {
   const lines = hookboxPlaces();
