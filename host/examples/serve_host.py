@@ -27,7 +27,9 @@ def call(server: subprocess.Popen[str], method: str, **params: object) -> dict[s
 def main() -> None:
     """Open a session, check two tool calls, and close it."""
     pipe, session = subprocess.PIPE, str(uuid.uuid4())
-    with subprocess.Popen(["hookbox", "serve"], stdin=pipe, stdout=pipe, encoding="utf-8") as server:
+    with subprocess.Popen(
+        ["hookbox", "serve"], stdin=pipe, stdout=pipe, encoding="utf-8"
+    ) as server:
         call(server, "session.open", session=session)
         call(server, "run.start", session=session, run="1")
         for command in ["git status", "git reset --hard"]:

@@ -89,7 +89,11 @@ fn an_idle_and_a_saturated_machine_give_the_same_verdicts() {
     let done = AtomicBool::new(false);
     let saturated = thread::scope(|scope| {
         for _ in 0..2 * thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let verdicts = scope.spawn(verdicts).join();
         done.store(true, Ordering::Relaxed);

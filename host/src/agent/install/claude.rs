@@ -58,8 +58,10 @@ const SCHEMA: Schema = Schema {
     ],
 };
 
+type HasType = fn(&Value) -> bool;
+
 /// Common settings, one of which having the wrong type also loses the whole file.
-const TYPED_SETTINGS: &[(&[&str], fn(&Value) -> bool)] = &[
+const TYPED_SETTINGS: &[(&[&str], HasType)] = &[
     (&["model"], Value::is_string),
     (&["apiKeyHelper"], Value::is_string),
     (&["outputStyle"], Value::is_string),

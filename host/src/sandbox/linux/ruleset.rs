@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use std::{fmt, io, ptr};
 
 use landlock::{
-    ABI, Access as _, AccessFs, BitFlags, Ruleset, RulesetAttr,
-    RulesetError, Scope, make_bitflags,
+    ABI, Access as _, AccessFs, BitFlags, Ruleset, RulesetAttr, RulesetError, Scope, make_bitflags,
 };
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
@@ -64,13 +63,15 @@ fn kernel_version() -> u32 {
     const VERSION: libc::c_uint = 1;
     let none = ptr::null::<u8>();
     // SAFETY: with this flag the call reads no memory and only returns a number.
-    let version = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, none, 0usize, VERSION) };
+    let version =
+        unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, none, 0usize, VERSION) };
     version.try_into().unwrap_or(0)
 }
 
 /// Builds the ruleset, for the new process to apply to itself.
 pub(super) fn build(policy: &Policy, abi: Abi) -> Result<OwnedFd, SandboxError> {
-    let failed = |error: RulesetError| SandboxError::setup("set up Landlock")(io::Error::other(error));
+    let failed =
+        |error: RulesetError| SandboxError::setup("set up Landlock")(io::Error::other(error));
     let version = ABI::from(abi.0.min(Abi::NEWEST).cast_signed());
     let handled = AccessFs::from_all(version);
     let mut ruleset = Ruleset::default().handle_access(handled).map_err(failed)?;
@@ -111,7 +112,10 @@ fn add_rule(ruleset: &OwnedFd, file: &OwnedFd, rights: BitFlags<AccessFs>) -> io
     if rights.is_empty() {
         return Ok(());
     }
-    let (ruleset, rule) = (ruleset.as_raw_fd(), PathBeneath(rights.bits(), file.as_raw_fd()));
+    let (ruleset, rule) = (
+        ruleset.as_raw_fd(),
+        PathBeneath(rights.bits(), file.as_raw_fd()),
+    );
     let call = libc::SYS_landlock_add_rule;
     // SAFETY: the kernel only reads the rule, which has its layout and outlives the call.
     match unsafe { libc::syscall(call, ruleset, PATH_BENEATH, &raw const rule, 0) } {

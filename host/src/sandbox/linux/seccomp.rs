@@ -269,7 +269,10 @@ impl Filter {
         let unknown = self.code.finish(error(ENOTTY));
         let (terminal, socket, sound) = (b"T".as_slice(), b"\x89".as_slice(), b"AU".as_slice());
         let kinds = [terminal, socket, if policy.desktop { sound } else { b"" }].concat();
-        let kinds: Vec<_> = kinds.iter().map(|&it| (u32::from(it) << 8, allow)).collect();
+        let kinds: Vec<_> = kinds
+            .iter()
+            .map(|&it| (u32::from(it) << 8, allow))
+            .collect();
         let by_kind = self.code.switch(Word::Arg(1), 0xff00, &kinds, unknown);
         let requests = [
             (TIOCSTI as u32, refuse),

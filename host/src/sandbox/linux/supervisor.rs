@@ -23,7 +23,11 @@ use super::tree::Tree;
 use crate::sandbox::Policy;
 
 /// Answers requests until no process is left that could make one.
-pub(super) async fn serve(listener: BorrowedFd<'_>, policy: &Policy, tree: &Tree) -> io::Result<()> {
+pub(super) async fn serve(
+    listener: BorrowedFd<'_>,
+    policy: &Policy,
+    tree: &Tree,
+) -> io::Result<()> {
     let requests = super::watch(listener)?;
     loop {
         let mut ready = requests.readable().await?;
@@ -166,7 +170,10 @@ impl Call {
         ));
         let at_flags = AtFlags::from_bits_retain(at_flags as u32);
         let mut flags = OFlags::PATH | OFlags::CLOEXEC;
-        flags.set(OFlags::NOFOLLOW, at_flags.contains(AtFlags::SYMLINK_NOFOLLOW));
+        flags.set(
+            OFlags::NOFOLLOW,
+            at_flags.contains(AtFlags::SYMLINK_NOFOLLOW),
+        );
         if name.as_os_str().is_empty() && at_flags.contains(AtFlags::EMPTY_PATH) {
             self.descriptor(folder)
         } else if let Ok(rest) = name.strip_prefix("/proc/self") {

@@ -51,7 +51,8 @@ impl Tree {
             rlim_max: 0,
         };
         // SAFETY: no new limit is given, and the old one is written to a live struct.
-        let read = unsafe { libc::prlimit(pid.as_raw_pid(), MARK as _, ptr::null(), &raw mut limit) };
+        let read =
+            unsafe { libc::prlimit(pid.as_raw_pid(), MARK as _, ptr::null(), &raw mut limit) };
         pid == self.root || read == 0 && limit.rlim_cur == self.mark
     }
 

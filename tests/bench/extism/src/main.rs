@@ -9,8 +9,12 @@ use std::{env, fs, io};
 use extism::{Error, Plugin, PluginBuilder};
 
 fn main() -> Result<(), Error> {
-    let path = env::args().nth(1).ok_or(Error::msg("usage: extism-peer GUARD.wasm"))?;
-    let compiled = PluginBuilder::new(fs::read(path)?).with_cache_disabled().compile()?;
+    let path = env::args()
+        .nth(1)
+        .ok_or(Error::msg("usage: extism-peer GUARD.wasm"))?;
+    let compiled = PluginBuilder::new(fs::read(path)?)
+        .with_cache_disabled()
+        .compile()?;
     for command in io::stdin().lines() {
         let (command, started) = (command?, Instant::now());
         let verdict: String = Plugin::new_from_compiled(&compiled)?.call("check", command)?;
