@@ -4,9 +4,9 @@ use std::fs;
 use std::fs::File;
 use std::os::unix::fs::symlink;
 
-use hookbox::command::Site;
+use hookbox::command::{Pin, Site};
 
-use super::{names, notices, notices_write, settle, take, world};
+use super::{names, notices, notices_write, settle, spec, take, world};
 use crate::fixtures::site;
 
 #[test]
