@@ -20,7 +20,7 @@ cargo test --locked --workspace --no-run --quiet
 expect "continue: Check your work." "$built/examples/agent_loop"
 
 npm ci --silent --ignore-scripts --no-audit --no-fund
-node_modules/.bin/tsc --project tsconfig.node.json --noEmit false --outDir "$scratch/js"
+node_modules/.bin/tsc --project tsconfig.node.json --noEmit false --rewriteRelativeImportExtensions --outDir "$scratch/js"
 python=$(python3 -c 'import sys; print(sys.executable)')
 host=(env -i -C "$scratch" HOME="$scratch" PATH="$built")
 expect "git reset --hard: block" "${host[@]}" "$python" "$repository/host/examples/serve_host.py"

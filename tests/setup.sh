@@ -2,7 +2,7 @@
 # Installs what the tests need beside Rust, and does nothing if it is all there.
 set -euo pipefail
 
-rustup --quiet target add wasm32-wasip2
+rustup --quiet target add wasm32-wasip2 wasm32-unknown-unknown
 rustup --quiet component add clippy rustfmt
 
 packages=()
