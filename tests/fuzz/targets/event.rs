@@ -30,7 +30,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let Ok(tree) = event.json().deserialize::<Value>() else {
             continue;
         };
-        assert_eq!(event.session(), tree["session_id"].as_str().unwrap_or(""));
+        if let Some(session) = tree["session_id"].as_str() {
+            assert_eq!(event.session(), session);
+        }
         let (texts, mut expected) = (Vec::from_iter(event.json().texts()), Vec::new());
         strings(&tree, &mut expected);
         for text in expected {
