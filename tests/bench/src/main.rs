@@ -43,6 +43,7 @@ fn main() -> Result<()> {
         names.join(", ")
     );
 
+    eprintln!("installing hookbox");
     let (tools, mut report) = (Tools::prepare()?, Report::default());
     for (name, section) in SECTIONS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -1,5 +1,6 @@
 //! Timing things in turn, so that drift in the machine's speed hits them all alike.
 
+use std::env;
 use std::fs::{self, File};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -30,12 +31,23 @@ impl Subject {
     }
 
     /// From spawn to exit. Any output means that the wrong path was timed.
-    pub fn time(&mut self, round: usize) -> Result<Duration> {
-        self.command
+    pub fn time(&self, round: usize) -> Result<Duration> {
+        // A command that has its own folder is started with `fork`, which takes
+        // longer the more memory this process has. So this process changes folder.
+        let mut command = Command::new(self.command.get_program());
+        let variables = self.command.get_envs();
+        command
+            .args(self.command.get_args())
+            .env_clear()
+            .envs(variables.filter_map(|(name, value)| Some((name, value?))))
             .stdin(File::open(&self.events[round % self.events.len()])?);
+        let here = env::current_dir()?;
+        env::set_current_dir(self.command.get_current_dir().unwrap_or(&here))?;
+
         let started = Instant::now();
-        let output = self.command.output()?;
+        let output = command.output()?;
         let elapsed = started.elapsed();
+        env::set_current_dir(here)?;
         ensure!(
             output.status.success() && output.stdout.is_empty(),
             "{:?}: {output:?}",
@@ -59,10 +71,7 @@ impl Subject {
 }
 
 /// The median time of each process.
-pub fn processes<const N: usize>(
-    rounds: usize,
-    mut subjects: [Subject; N],
-) -> Result<[Duration; N]> {
+pub fn processes<const N: usize>(rounds: usize, subjects: [Subject; N]) -> Result<[Duration; N]> {
     medians(rounds, |subject, round| subjects[subject].time(round))
 }
 

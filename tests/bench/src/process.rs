@@ -125,7 +125,7 @@ pub fn sandbox(tools: &Tools, report: &mut Report) -> Result<()> {
         )
     };
     let (confined, free) = (with_grants("")?, with_grants("\"unsandboxed\"")?);
-    let mut bubblewrap = free.command("bwrap");
+    let mut bubblewrap = free.command("/usr/bin/bwrap");
     bubblewrap.args([
         "--ro-bind",
         "/",
@@ -171,7 +171,7 @@ pub fn serve(tools: &Tools, report: &mut Report) -> Result<()> {
         .args(["--cpu-list", "0"])
         .arg(&tools.hookbox)
         .arg("serve");
-    let (mut servers, mut run) = ([world.hookbox(&["serve"]), one_core], world.run()?);
+    let (mut servers, run) = ([world.hookbox(&["serve"]), one_core], world.run()?);
     let [all_cores, one_core, repeated] =
         medians(5, |subject, _| match servers.get_mut(subject) {
             Some(server) => time_per_request(server, &requests, EVENTS),

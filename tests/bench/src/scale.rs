@@ -70,7 +70,7 @@ pub fn event_sizes(tools: &Tools, report: &mut Report) -> Result<()> {
         ] {
             let events = [event(source_code(bytes))];
             let name = events[0]["hook_event_name"].as_str().unwrap_or_default();
-            let mut run = Subject::new(world.run_command(name), &events)?;
+            let run = Subject::new(world.run_command(name), &events)?;
             run.time(0)?;
             peaks.push(format!("{:.1}", peak_megabytes(&world, &run)?));
             let [time, script] = processes(

@@ -1,7 +1,7 @@
 //! The binaries, plugins and peers that are timed. They are kept under `target/bench`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -29,11 +29,9 @@ pub fn peer(name: &str) -> PathBuf {
 
 /// Runs `command`, which must succeed, and returns its output.
 pub fn output(command: &mut Command) -> Result<String> {
-    let output = command
-        .stderr(Stdio::inherit())
-        .output()
-        .with_context(|| format!("{command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed");
+    let output = command.output().with_context(|| format!("{command:?}"))?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed:\n{errors}");
     Ok(String::from_utf8(output.stdout)?.trim().into())
 }
 
@@ -73,7 +71,7 @@ impl Tools {
                 .arg(&folder)
                 .args(["--lang", language]),
         )?;
-        output(self.build(&folder).stderr(Stdio::inherit()))?;
+        output(&mut self.build(&folder))?;
         Ok(folder)
     }
 

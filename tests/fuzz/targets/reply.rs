@@ -40,7 +40,7 @@ static HOST: LazyLock<Host> = LazyLock::new(|| {
     let handler = json!([{"type": "mcp_tool", "server": "s", "tool": "t"}]);
     let file = serde_json::Value::from_iter(EVENTS.map(|name| (name, handler.clone())));
     let file = HooksFile::parse(file.to_string(), Format::Json).unwrap();
-    let loader = Loader::new(file, Site::new("/nonexistent/project"))
+    let loader = Loader::new(file, Site::new(std::env::temp_dir()))
         .grant([Grant::Rewrite, Grant::Approve])
         .mcp_client(Arc::new(Echo));
     Host::builder()
