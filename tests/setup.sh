@@ -8,7 +8,8 @@ rustup --quiet component add clippy rustfmt
 packages=()
 # Each is a program and the Debian package that has it.
 for need in clang:clang wasm-ld:lld docker-registry:docker-registry git:git ip:iproute2 jq:jq \
-    node:nodejs npm:npm openssl:openssl python3:python3 shellcheck:shellcheck unshare:util-linux; do
+    node:nodejs npm:npm openssl:openssl python3:python3 shellcheck:shellcheck strace:strace \
+    unshare:util-linux; do
     command -v "${need%%:*}" >/dev/null || packages+=("${need#*:}")
 done
 python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)
