@@ -38,31 +38,20 @@ impl Json {
 
     /// A JSON string that holds `text`.
     pub fn string(text: &str) -> Self {
-        Self::from_line(quote(text))
+        Self::from_valid(quote(text))
     }
 
     /// A JSON object of `fields`, in order.
     pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Json)>) -> Self {
-        let mut text = Vec::with_capacity(256);
-        text.push(b'{');
+        let mut text = String::from("{");
         for (key, value) in fields {
             if text.len() > 1 {
-                text.push(b',');
+                text.push(',');
             }
-            serde_json::to_writer(&mut text, key).expect("a string always serialises");
-            text.push(b':');
-            text.extend(value.as_str().as_bytes());
+            text.extend([&quote(key), ":", value.as_str()]);
         }
-        text.push(b'}');
-        Self::from_line(String::from_utf8(text).expect("every part is text"))
-    }
-
-    /// For valid JSON with no line break and no spacing around it.
-    fn from_line(text: String) -> Self {
-        Self {
-            range: 0..text.len(),
-            text: Arc::new(text),
-        }
+        text.push('}');
+        Self::from_valid(text)
     }
 
     fn from_valid(mut text: String) -> Self {
