@@ -23,7 +23,7 @@ impl Args {
         let event = self
             .agent
             .parse(io::read_to_string(io::stdin())?, Some(&self.event))?;
-        let host = hosting::host(hosting::plan(places, Some(&event))?, Some(&event))
+        let host = hosting::host(hosting::plan(places, Some(&event))?)
             .sessions_folder(places.sessions())
             .build();
         let session = Agent::with_transcript(&host.session(event.session()), &event);

@@ -22,10 +22,9 @@ pub(super) fn warm_up(plan: &Plan) {
     plan.compile_missing(|name| terminal::spinner(&format!("Compiling {name}")));
 }
 
-/// A host with the hooks of `plan`, which was opened for `event`.
-pub(super) fn host(plan: Plan, event: Option<&Event>) -> HostBuilder {
-    let runtime = event.map_or_else(Runtime::pooled, |_| Runtime::one_shot());
-    settings(&plan).hooks(plan.into_hooks(&runtime))
+/// A host with the hooks of `plan`, for the one event that it was opened for.
+pub(super) fn host(plan: Plan) -> HostBuilder {
+    settings(&plan).hooks(plan.into_hooks(&Runtime::one_shot()))
 }
 
 /// A host, still without hooks, for an agent's real events: they are remembered and logged.

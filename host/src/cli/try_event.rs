@@ -48,7 +48,7 @@ impl Args {
         let plan = hosting::plan(places, Some(&event))?;
         hosting::warm_up(&plan);
         // The session is in memory, so no real session's state is touched, and nothing outlives the command.
-        let host = hosting::host(plan, Some(&event)).detach(|_| Ok(())).build();
+        let host = hosting::host(plan).detach(|_| Ok(())).build();
         let (reply, outcome) =
             block_on(self.agent.dispatch(&host.session(event.session()), &event))?;
         if self.json {
